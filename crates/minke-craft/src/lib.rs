@@ -1,0 +1,1 @@
+//! Internal to minke: builds packets, connections and capture files.

@@ -1,0 +1,1 @@
+//! Internal to minke: rules to an immutable database, and traffic to matches.

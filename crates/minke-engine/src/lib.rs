@@ -1,0 +1,1 @@
+//! Internal to minke: the worker loop and its counters.

@@ -1,0 +1,136 @@
+//! What decoding learns about one packet. It holds positions and no bytes, so it is plain data.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+/// The version of a packet's IP header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IpVersion {
+    /// IPv4.
+    V4,
+    /// IPv6.
+    V6,
+}
+
+/// An IP address as a number. IPv4 uses the low 32 bits; the [`IpVersion`] is kept beside it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Address(pub u128);
+
+impl Address {
+    /// The address in the standard library's form.
+    pub fn to_ip(self, version: IpVersion) -> IpAddr {
+        match version {
+            IpVersion::V4 => Ipv4Addr::from_bits(self.0 as u32).into(),
+            IpVersion::V6 => Ipv6Addr::from_bits(self.0).into(),
+        }
+    }
+}
+
+/// A range of the bytes that a packet was decoded from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extent {
+    /// The first byte.
+    pub start: u32,
+    /// One past the last byte.
+    pub end: u32,
+}
+
+impl Extent {
+    /// The number of bytes.
+    pub const fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    /// Whether it covers no byte.
+    pub const fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    /// This range of `bytes`, which must be the bytes that were decoded.
+    pub fn of(self, bytes: &[u8]) -> &[u8] {
+        &bytes[self.start as usize..self.end as usize]
+    }
+}
+
+/// The flag byte of a TCP header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TcpFlags(pub u8);
+
+impl TcpFlags {
+    /// The sender has no more data.
+    pub const FIN: Self = Self(0x01);
+    /// The sender opens a connection.
+    pub const SYN: Self = Self(0x02);
+    /// The sender aborts the connection.
+    pub const RST: Self = Self(0x04);
+    /// The data should reach the application at once.
+    pub const PSH: Self = Self(0x08);
+    /// The acknowledgement number is valid.
+    pub const ACK: Self = Self(0x10);
+    /// The urgent pointer is valid.
+    pub const URG: Self = Self(0x20);
+
+    /// Whether all of `flags` are set.
+    pub const fn contains(self, flags: Self) -> bool {
+        self.0 & flags.0 == flags.0
+    }
+}
+
+/// The fields of a TCP header that every segment needs. Options stay in the header's bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TcpFields {
+    /// The sequence number.
+    pub sequence: u32,
+    /// The acknowledgement number.
+    pub acknowledgement: u32,
+    /// The window, unscaled.
+    pub window: u16,
+    /// The flags.
+    pub flags: TcpFlags,
+}
+
+/// The transport header of a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transport {
+    /// TCP.
+    Tcp(TcpFields),
+    /// UDP.
+    Udp,
+    /// SCTP.
+    Sctp,
+    /// ICMP or ICMPv6, as [`Packet::protocol`] says.
+    Icmp {
+        /// The message type.
+        kind: u8,
+        /// The code within that type.
+        code: u8,
+    },
+    /// Another protocol, a fragment, or a transport header that is malformed.
+    Other,
+}
+
+/// One IP packet. A tunnel is one packet, and what it carries is another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Packet {
+    /// The sender.
+    pub source: Address,
+    /// The receiver.
+    pub destination: Address,
+    /// The version of both addresses.
+    pub version: IpVersion,
+    /// The IP protocol number, after any IPv6 extension headers.
+    pub protocol: u8,
+    /// The sender's port, or 0 where the transport has none.
+    pub source_port: u16,
+    /// The receiver's port, or 0 where the transport has none.
+    pub destination_port: u16,
+    /// VLAN ids, outermost first; 0 where there is no tag.
+    pub vlans: [u16; 3],
+    /// The transport header's fields.
+    pub transport: Transport,
+    /// The IP header, with its options or extension headers.
+    pub network_header: Extent,
+    /// The transport header, with its options. Empty for [`Transport::Other`].
+    pub transport_header: Extent,
+    /// What rules see as the payload, without link-layer padding.
+    pub payload: Extent,
+}

@@ -1,0 +1,1 @@
+//! Internal to minke: events to EVE, fast.log and the terminal.

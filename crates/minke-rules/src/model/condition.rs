@@ -1,0 +1,226 @@
+use std::sync::Arc;
+
+use super::Side;
+use crate::{FieldId, ProtocolId};
+
+/// A test that needs no search through bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Condition {
+    /// `flow`.
+    Flow(FlowTest),
+    /// A number in the packet's headers.
+    Packet(PacketNumber, Comparison),
+    /// `flags`.
+    TcpFlags(BitTest),
+    /// `fragbits`, on the bits 1 (more fragments), 2 (do not fragment) and 4 (reserved).
+    FragmentBits(BitTest),
+    /// `ipopts`: the option's type byte, or `None` for any option.
+    IpOption(Option<u8>),
+    /// `sameip`.
+    SameAddress,
+    /// `stream_size`.
+    StreamSize(StreamSide, Comparison),
+    /// `flow.age`, in seconds.
+    FlowAge(Comparison),
+    /// `app-layer-protocol`.
+    Protocol {
+        /// The protocol, or `None` for `failed`.
+        protocol: Option<ProtocolId>,
+        /// Whether any other protocol is wanted.
+        negated: bool,
+    },
+    /// `app-layer-event`: a protocol, and an index into its events.
+    ProtocolEvent(ProtocolId, u16),
+    /// A number that a protocol parser extracts.
+    Field(FieldId, Comparison),
+    /// `flowbits:isset` and `isnotset`: holds if any of the bits is as wanted.
+    Flowbits {
+        /// The names that `|` joins. Names joined by `&` become one condition each.
+        names: Vec<Arc<str>>,
+        /// The wanted state.
+        set: bool,
+    },
+    /// `xbits` and `hostbits`, with `isset` or `isnotset`.
+    Xbit {
+        /// The bit.
+        bit: Xbit,
+        /// The wanted state.
+        set: bool,
+    },
+    /// `flowint` with a test.
+    Flowint(Arc<str>, FlowintTest),
+}
+
+/// A test of an unsigned number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Comparison {
+    /// The lowest value in the range.
+    pub low: u64,
+    /// The highest value in the range.
+    pub high: u64,
+    /// Whether values outside the range are the ones wanted.
+    pub negated: bool,
+}
+
+impl Comparison {
+    /// Whether `value` passes.
+    pub const fn holds(&self, value: u64) -> bool {
+        (self.low <= value && value <= self.high) != self.negated
+    }
+}
+
+/// The options of `flow`. `None` accepts both cases.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FlowTest {
+    /// `to_server` or `to_client`.
+    pub to_server: Option<bool>,
+    /// `established` or `not_established`.
+    pub established: Option<bool>,
+    /// `only_stream` or `no_stream`.
+    pub stream: Option<bool>,
+    /// `only_frag` or `no_frag`: whether the packet was put together from fragments.
+    pub defragmented: Option<bool>,
+}
+
+/// The numbers in a packet that rules can test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PacketNumber {
+    /// `dsize`.
+    PayloadSize,
+    /// `ttl`.
+    TimeToLive,
+    /// `tos`.
+    TypeOfService,
+    /// `id`.
+    IpId,
+    /// `ip_proto`.
+    IpProtocol,
+    /// `fragoffset`, in bytes.
+    FragmentOffset,
+    /// `seq`.
+    TcpSequence,
+    /// `ack`.
+    TcpAcknowledgement,
+    /// `window`.
+    TcpWindow,
+    /// `tcp.mss`.
+    TcpMaximumSegment,
+    /// `itype`.
+    IcmpType,
+    /// `icode`.
+    IcmpCode,
+    /// `icmp_id`.
+    IcmpId,
+    /// `icmp_seq`.
+    IcmpSequence,
+    /// `icmpv6.mtu`.
+    Icmpv6Mtu,
+}
+
+/// A test of flag bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitTest {
+    /// The bits named.
+    pub bits: u8,
+    /// The bits that are cleared before the test.
+    pub ignored: u8,
+    /// How the named bits must appear.
+    pub mode: BitMode,
+}
+
+/// How the bits of a [`BitTest`] must appear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BitMode {
+    /// These and no others.
+    Exactly,
+    /// `+`: all of these, and any others.
+    All,
+    /// `*`: at least one of these.
+    Any,
+    /// `!`: not all of these.
+    NotAll,
+}
+
+impl BitTest {
+    /// Whether `flags` pass.
+    pub const fn holds(&self, flags: u8) -> bool {
+        let flags = flags & !self.ignored;
+        match self.mode {
+            BitMode::Exactly => flags == self.bits,
+            BitMode::All => flags & self.bits == self.bits,
+            BitMode::Any => flags & self.bits != 0,
+            BitMode::NotAll => flags & self.bits != self.bits,
+        }
+    }
+}
+
+/// Whose bytes `stream_size` counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StreamSide {
+    /// Those that the client sent.
+    Client,
+    /// Those that the server sent.
+    Server,
+    /// Each side must pass.
+    Both,
+    /// One side must pass.
+    Either,
+}
+
+/// A named bit that outlives flows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Xbit {
+    /// Its name.
+    pub name: Arc<str>,
+    /// The host that holds it, or `None` for the pair of hosts.
+    pub host: Option<Side>,
+}
+
+/// A test of a flow's counter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FlowintTest {
+    /// `isset` (true) or `notset` (false).
+    IsSet(bool),
+    /// The counter is set, and orders against the operand in one of the ways marked.
+    Compare(Relation, FlowintOperand),
+}
+
+/// The right side of a `flowint` operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FlowintOperand {
+    /// A number.
+    Number(u32),
+    /// Another counter.
+    Counter(Arc<str>),
+}
+
+/// How two numbers must order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    /// `<`.
+    Less,
+    /// `<=`.
+    LessOrEqual,
+    /// `=`.
+    Equal,
+    /// `!=`.
+    NotEqual,
+    /// `>=`.
+    GreaterOrEqual,
+    /// `>`.
+    Greater,
+}
+
+impl Relation {
+    /// Whether `left` and `right` order this way.
+    pub const fn holds(self, left: u64, right: u64) -> bool {
+        match self {
+            Self::Less => left < right,
+            Self::LessOrEqual => left <= right,
+            Self::Equal => left == right,
+            Self::NotEqual => left != right,
+            Self::GreaterOrEqual => left >= right,
+            Self::Greater => left > right,
+        }
+    }
+}
