@@ -1,5 +1,11 @@
 use minke_net::Direction;
-use minke_rules::{FieldId, FieldKeyword};
+use minke_rules::{FieldId, FieldKeyword, FieldSyntax, ProtocolId};
+
+/// Every [`FieldId`] is below this.
+pub const FIELD_LIMIT: usize = 2048;
+
+/// Ids are dealt in blocks: the first to the fields of files, then one to each protocol.
+pub(crate) const BLOCK_SIZE: u16 = 48;
 
 /// Something that a parser extracts for rules: a buffer or a number.
 #[derive(Clone, Copy, Debug)]
@@ -43,3 +49,94 @@ pub enum Stage {
     /// An HTTP body, a TLS certificate chain.
     Body,
 }
+
+/// A set of fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FieldSet([u64; FIELD_LIMIT / 64]);
+
+impl FieldSet {
+    /// Every field.
+    pub fn all() -> Self {
+        Self([u64::MAX; _])
+    }
+
+    /// Adds a field.
+    pub fn insert(&mut self, field: FieldId) {
+        self.0[usize::from(field.0 / 64)] |= 1 << (field.0 % 64);
+    }
+
+    /// Whether it holds a field.
+    pub fn contains(&self, field: FieldId) -> bool {
+        self.0[usize::from(field.0 / 64)] >> (field.0 % 64) & 1 != 0
+    }
+}
+
+impl FromIterator<FieldId> for FieldSet {
+    fn from_iter<I: IntoIterator<Item = FieldId>>(fields: I) -> Self {
+        let mut set = Self::default();
+        fields.into_iter().for_each(|field| set.insert(field));
+        set
+    }
+}
+
+pub(crate) const fn block_of(protocol: ProtocolId) -> u16 {
+    protocol.0 as u16 + 1
+}
+
+pub(crate) const fn field_id(block: u16, index: u16) -> FieldId {
+    let id = block * BLOCK_SIZE + index;
+    assert!(index < BLOCK_SIZE && (id as usize) < FIELD_LIMIT, "out of field ids");
+    FieldId(id)
+}
+
+/// A field that another module declares in `table`, for a protocol that fills it too.
+pub(crate) const fn shared(table: &[Field], id: FieldId) -> Field {
+    table[(id.0 % BLOCK_SIZE) as usize]
+}
+
+/// The syntax of a buffer that has only a sticky keyword.
+pub(crate) const STICKY: FieldSyntax = FieldSyntax::Buffer { modifiers: &[], pcre_flag: None };
+
+/// The syntax of a buffer that also has content modifiers and a `pcre` flag.
+pub(crate) const fn modified(modifiers: &'static [&'static str], flag: char) -> FieldSyntax {
+    FieldSyntax::Buffer { modifiers, pcre_flag: Some(flag) }
+}
+
+/// The syntax of a number without named values.
+pub(crate) const NUMBER: FieldSyntax = FieldSyntax::Number { names: &[] };
+
+/// Declares a constant [`FieldId`] for each field, and their table `FIELDS`. A field's doc comment,
+/// of one line, is its help on the reference page.
+macro_rules! fields {
+    (
+        block: $block:expr;
+        $(shares: $($shared:expr),+;)?
+        $(#[doc = $help:literal] $id:ident: $names:expr, $syntax:expr, $sides:ident, $stage:ident;)*
+    ) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Position {
+            $($id),*
+        }
+
+        $(
+            #[doc = $help]
+            pub(crate) const $id: minke_rules::FieldId =
+                $crate::field::field_id($block, Position::$id as u16);
+        )*
+
+        pub(crate) const FIELDS: &[$crate::Field] = &[
+            $($crate::Field {
+                id: $id,
+                keyword: minke_rules::FieldKeyword {
+                    names: &$names,
+                    syntax: $syntax,
+                    help: $help.trim_ascii(),
+                },
+                sides: $crate::Sides::$sides,
+                stage: $crate::Stage::$stage,
+            },)*
+            $($($shared,)+)?
+        ];
+    };
+}
+pub(crate) use fields;

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use minke_net::Direction;
 use minke_rules::{FieldId, ProtocolId};
 
@@ -18,6 +20,14 @@ pub struct Part {
     pub(crate) buffers: Vec<(FieldId, u32, u32)>,
     pub(crate) numbers: Vec<(FieldId, u64)>,
     pub(crate) events: Vec<u16>,
+    /// What log records need, whether or not a rule wants it. Each protocol has its own keys.
+    pub(crate) notes: Vec<(u8, Note)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Note {
+    Text(u32, u32),
+    Number(u64),
 }
 
 impl Part {
@@ -34,6 +44,84 @@ impl Part {
     /// The anomalies found in it, as indices into its protocol's events.
     pub fn events(&self) -> &[u16] {
         &self.events
+    }
+}
+
+/// Filling a part. Ranges index its bytes, of which a parser adds fewer than 4 GB.
+impl Part {
+    pub(crate) const BLANK: Self = Self {
+        protocol: ProtocolId(0),
+        transaction: 0,
+        direction: Direction::ToServer,
+        stage: Stage::Head,
+        bytes: Vec::new(),
+        buffers: Vec::new(),
+        numbers: Vec::new(),
+        events: Vec::new(),
+        notes: Vec::new(),
+    };
+
+    pub(crate) fn clear(&mut self) {
+        self.bytes.clear();
+        self.buffers.clear();
+        self.numbers.clear();
+        self.events.clear();
+        self.notes.clear();
+    }
+
+    /// The range of the bytes that `write` appends.
+    pub(crate) fn write(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Range<usize> {
+        let start = self.bytes.len();
+        write(&mut self.bytes);
+        start..self.bytes.len()
+    }
+
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> Range<usize> {
+        self.write(|out| out.extend_from_slice(bytes))
+    }
+
+    pub(crate) fn set(&mut self, field: FieldId, range: Range<usize>) {
+        self.buffers.push((field, range.start as u32, range.end as u32));
+    }
+
+    /// Sets a buffer to the bytes that `write` appends.
+    pub(crate) fn set_with(&mut self, field: FieldId, write: impl FnOnce(&mut Vec<u8>)) {
+        let range = self.write(write);
+        self.set(field, range);
+    }
+
+    pub(crate) fn set_number(&mut self, field: FieldId, value: u64) {
+        self.numbers.push((field, value));
+    }
+
+    /// Reports an anomaly, once however often it is met.
+    pub(crate) fn raise(&mut self, event: impl Into<u16>) {
+        let event = event.into();
+        if !self.events.contains(&event) {
+            self.events.push(event);
+        }
+    }
+
+    pub(crate) fn note_text(&mut self, key: u8, range: Range<usize>) {
+        self.notes.push((key, Note::Text(range.start as u32, range.end as u32)));
+    }
+
+    pub(crate) fn note_number(&mut self, key: u8, value: u64) {
+        self.notes.push((key, Note::Number(value)));
+    }
+
+    pub(crate) fn noted_text(&self, key: u8) -> Option<&[u8]> {
+        self.notes.iter().find_map(|&(noted, note)| match note {
+            Note::Text(start, end) if noted == key => self.bytes.get(start as usize..end as usize),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn noted_number(&self, key: u8) -> Option<u64> {
+        self.notes.iter().find_map(|&(noted, note)| match note {
+            Note::Number(value) if noted == key => Some(value),
+            _ => None,
+        })
     }
 }
 
@@ -66,5 +154,14 @@ impl Transaction {
     /// The parts that travelled in one direction.
     pub fn side(&self, direction: Direction) -> impl Iterator<Item = &Part> {
         self.parts.iter().filter(move |part| part.direction == direction)
+    }
+
+    pub(crate) fn noted_text(&self, key: u8, direction: Direction) -> Option<&[u8]> {
+        self.side(direction).find_map(|part| part.noted_text(key))
+    }
+
+    /// The latest value noted.
+    pub(crate) fn noted_number(&self, key: u8, direction: Direction) -> Option<u64> {
+        self.side(direction).filter_map(|part| part.noted_number(key)).last()
     }
 }

@@ -1,0 +1,226 @@
+use minke_net::Direction;
+use minke_rules::{FieldId, ProtocolId};
+
+use crate::{FieldSet, Part, ProtoConfig, ProtocolSet, Stage};
+
+/// The most that each of a worker's two pools of parts keeps, in parts and in bytes.
+const POOL_PARTS: usize = 4096;
+const POOL_BYTES: usize = 16 << 20;
+
+/// What parsers hand to the engine.
+#[derive(Clone, Debug)]
+pub enum Parsed {
+    /// A piece of a transaction.
+    Part(Part),
+    /// A transaction will get no more parts. It has had at least one.
+    Finished {
+        /// Its protocol.
+        protocol: ProtocolId,
+        /// Its number.
+        transaction: u64,
+    },
+    /// A request, a response or a flight of a handshake ended.
+    MessageEnd(Direction),
+    /// The rest of the flow is ciphertext, and not worth inspecting.
+    Encrypted,
+    /// The supposed client is the server. All that follows, in and out, uses corrected directions.
+    Reversed,
+}
+
+macro_rules! counters {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// How often parsers met a limit or lost their place.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct ProtoCounters {
+            $($(#[$doc])* pub $name: u64,)*
+        }
+
+        impl ProtoCounters {
+            /// Every counter, with its name.
+            pub fn named(&self) -> impl Iterator<Item = (&'static str, u64)> {
+                [$((stringify!($name), self.$name)),*].into_iter()
+            }
+        }
+
+        impl std::ops::AddAssign for ProtoCounters {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$name += other.$name;)*
+            }
+        }
+    };
+}
+
+counters! {
+    /// Flows whose protocol was not recognised.
+    unrecognized,
+    /// Transactions finished.
+    transactions,
+    /// Anomalies reported as events.
+    anomalies,
+    /// Holes in streams that were being parsed.
+    gaps,
+    /// Times that a parser could not tell where the next message starts.
+    lost_place,
+    /// Bodies inspected only up to their limit.
+    bodies_truncated,
+    /// Messages, other than bodies, too large to keep whole.
+    oversized_messages,
+    /// Transactions finished early because too many awaited a response.
+    pipeline_overflows,
+    /// Compressed bodies abandoned because decoding them took too much work.
+    compression_bombs,
+    /// Times that the memory limit cut a message short.
+    memory_refusals,
+}
+
+/// What one worker's parsers share: settings, memory and the queue of their output.
+#[derive(Debug)]
+pub struct Context {
+    pub(crate) config: ProtoConfig,
+    pub(crate) counters: ProtoCounters,
+    wanted: FieldSet,
+    logged: ProtocolSet,
+    output: Vec<Parsed>,
+    /// By stage, so that a body gets memory that has held a body before.
+    pools: [Pool; 2],
+    held: usize,
+}
+
+#[derive(Debug, Default)]
+struct Pool {
+    parts: Vec<Part>,
+    bytes: usize,
+}
+
+impl Context {
+    /// Parsers will fill the `wanted` fields, and gather what the records of `logged` need.
+    pub fn new(
+        config: ProtoConfig,
+        wanted: FieldSet,
+        logged: impl IntoIterator<Item = ProtocolId>,
+    ) -> Self {
+        Self {
+            config,
+            counters: ProtoCounters::default(),
+            wanted,
+            logged: logged.into_iter().collect(),
+            output: Vec::new(),
+            pools: Default::default(),
+            held: 0,
+        }
+    }
+
+    /// Takes all that has been parsed, in order.
+    pub fn drain(&mut self) -> std::vec::Drain<'_, Parsed> {
+        self.output.drain(..)
+    }
+
+    /// Takes back the memory of a part that is no longer needed.
+    pub fn recycle(&mut self, mut part: Part) {
+        let pool = &mut self.pools[part.stage as usize];
+        if pool.parts.len() < POOL_PARTS && pool.bytes + part.bytes.capacity() <= POOL_BYTES {
+            part.clear();
+            pool.bytes += part.bytes.capacity();
+            pool.parts.push(part);
+        }
+    }
+
+    /// The counters so far.
+    pub fn counters(&self) -> ProtoCounters {
+        self.counters
+    }
+
+    /// The bytes that parsers now hold for unfinished messages.
+    pub fn memory_held(&self) -> usize {
+        self.held
+    }
+
+    pub(crate) fn wants(&self, field: FieldId) -> bool {
+        self.wanted.contains(field)
+    }
+
+    pub(crate) fn logs(&self, protocol: ProtocolId) -> bool {
+        self.logged.contains(protocol)
+    }
+
+    /// An empty part, to be filled and then emitted or recycled.
+    pub(crate) fn part(
+        &mut self,
+        protocol: ProtocolId,
+        transaction: u64,
+        direction: Direction,
+        stage: Stage,
+    ) -> Part {
+        let pool = &mut self.pools[stage as usize];
+        let blank = pool.parts.pop().unwrap_or(Part::BLANK);
+        pool.bytes -= blank.bytes.capacity();
+        Part { protocol, transaction, direction, stage, ..blank }
+    }
+
+    /// Queues a part, less the fields that nobody wants.
+    pub(crate) fn emit(&mut self, mut part: Part) {
+        part.buffers.retain(|&(field, ..)| self.wanted.contains(field));
+        part.numbers.retain(|&(field, _)| self.wanted.contains(field));
+        self.counters.anomalies += part.events.len() as u64;
+        self.output.push(Parsed::Part(part));
+    }
+
+    pub(crate) fn finish(&mut self, protocol: ProtocolId, transaction: u64) {
+        self.counters.transactions += 1;
+        self.output.push(Parsed::Finished { protocol, transaction });
+    }
+
+    pub(crate) fn signal(&mut self, signal: Parsed) {
+        self.output.push(signal);
+    }
+
+    /// Asks to hold `bytes` more between packets. A refusal is counted.
+    pub(crate) fn reserve(&mut self, bytes: usize) -> bool {
+        let granted = self.held.saturating_add(bytes) <= self.config.memory_limit;
+        if granted {
+            self.held += bytes;
+        } else {
+            self.counters.memory_refusals += 1;
+        }
+        granted
+    }
+
+    pub(crate) fn release(&mut self, bytes: usize) {
+        // A flow may have moved here from the worker that reserved its memory.
+        self.held = self.held.saturating_sub(bytes);
+    }
+}
+
+/// Bytes kept from one packet to the next, which count against the memory limit.
+#[derive(Debug, Default)]
+pub(crate) struct Held(Vec<u8>);
+
+impl Held {
+    /// Appends `bytes`, unless the memory limit forbids it.
+    #[must_use]
+    pub fn push(&mut self, context: &mut Context, bytes: &[u8]) -> bool {
+        let granted = context.reserve(bytes.len());
+        if granted {
+            self.0.extend_from_slice(bytes);
+        }
+        granted
+    }
+
+    /// Gives up the bytes and their memory.
+    pub fn take(&mut self, context: &mut Context) -> Vec<u8> {
+        context.release(self.0.len());
+        std::mem::take(&mut self.0)
+    }
+
+    pub fn clear(&mut self, context: &mut Context) {
+        self.take(context);
+    }
+}
+
+impl std::ops::Deref for Held {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}

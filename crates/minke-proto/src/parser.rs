@@ -1,0 +1,106 @@
+//! What a protocol's module implements.
+
+use minke_net::{Direction, PerDirection};
+use minke_rules::ProtocolId;
+
+use crate::Context;
+
+/// The ports of a flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ports {
+    /// The client's.
+    pub client: u16,
+    /// The server's.
+    pub server: u16,
+}
+
+impl Ports {
+    pub(crate) fn contains(self, port: u16) -> bool {
+        self.client == port || self.server == port
+    }
+
+    pub(crate) fn reversed(self) -> Self {
+        Self { client: self.server, server: self.client }
+    }
+}
+
+/// How bytes reach a parser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Transport {
+    /// In order, cut anywhere.
+    Stream,
+    /// A whole datagram at a time.
+    Datagram,
+}
+
+/// The first bytes of one direction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sample<'a> {
+    pub bytes: &'a [u8],
+    pub direction: Direction,
+    pub transport: Transport,
+    pub ports: Ports,
+    /// Whether the flow's start was missed, so that `direction` is only a guess.
+    pub unsure: bool,
+}
+
+/// A protocol's opinion of a [`Sample`]. More bytes of a stream may change only `Undecided`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    No,
+    Undecided,
+    /// It is this protocol, and such bytes travel this way.
+    Yes(Direction),
+}
+
+/// What a new parser is told.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Opening {
+    pub transport: Transport,
+    pub ports: Ports,
+    /// Not 0 when the flow has carried the protocol before, as with HTTP inside `CONNECT`.
+    pub first_transaction: u64,
+}
+
+/// What becomes of a parser after a call.
+#[derive(Debug)]
+pub(crate) enum Outcome {
+    Continue,
+    /// Nothing more can be learned from the flow. The parser will be closed.
+    Done,
+    /// Another protocol follows. The parser will be closed.
+    Switch(Box<Handover>),
+}
+
+/// What a parser leaves to its successor.
+#[derive(Debug)]
+pub(crate) struct Handover {
+    /// The protocol that was announced, if any. It is probed for first.
+    pub expected: Option<ProtocolId>,
+    /// Bytes already received that belong to the next protocol.
+    pub unread: PerDirection<Vec<u8>>,
+    /// The first transaction number that was not used.
+    pub next_transaction: u64,
+}
+
+/// Reads both directions of one flow. Its output must not depend on how a stream is cut.
+pub(crate) trait Parser: Send + std::fmt::Debug {
+    /// The next bytes of a stream, or a datagram. Never empty.
+    fn feed(&mut self, context: &mut Context, direction: Direction, bytes: &[u8]) -> Outcome;
+
+    /// `length` bytes of a stream will never be seen.
+    fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome;
+
+    /// One direction of a stream is over.
+    fn end(&mut self, _context: &mut Context, _direction: Direction) {}
+
+    /// The last call: emits what is half read, finishes every transaction and releases all memory.
+    fn close(&mut self, context: &mut Context);
+}
+
+/// Removes up to `count` bytes from the front of `bytes`.
+pub(crate) fn take_up_to<'a>(bytes: &mut &'a [u8], count: usize) -> &'a [u8] {
+    let (front, rest) = bytes.split_at(count.min(bytes.len()));
+    *bytes = rest;
+    front
+}
