@@ -1,0 +1,47 @@
+//! The choice of search algorithm.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::ParseAlgorithmError;
+
+/// How a [`Matcher`](crate::Matcher) searches. The choice changes the speed, never the matches.
+///
+/// The default may change to a faster algorithm in any release.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// `s-patch`: filters a block of input one position at a time, then verifies what passed.
+    SPatch,
+    /// `v-patch`: S-PATCH with a position in each vector lane. With
+    /// [`InstructionSet::Portable`](crate::InstructionSet::Portable) it is the same as S-PATCH.
+    #[default]
+    VPatch,
+}
+
+impl Algorithm {
+    /// Every algorithm.
+    pub const ALL: &'static [Self] = &[Self::SPatch, Self::VPatch];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::SPatch => "s-patch",
+            Self::VPatch => "v-patch",
+        }
+    }
+}
+
+impl fmt::Display for Algorithm {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for Algorithm {
+    type Err = ParseAlgorithmError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let known = Self::ALL.iter().find(|algorithm| algorithm.name() == name);
+        known.copied().ok_or_else(|| ParseAlgorithmError { name: name.to_owned() })
+    }
+}

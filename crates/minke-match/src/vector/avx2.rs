@@ -1,0 +1,100 @@
+//! Eight lanes, on AVX2.
+
+use std::arch::x86_64::*;
+
+use super::{Kernel, Simd, Table, WINDOW};
+
+/// Proof that this CPU has AVX2.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Avx2(());
+
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        is_x86_feature_detected!("avx2").then_some(Self(()))
+    }
+
+    #[inline(always)]
+    pub(super) fn run(self, kernel: impl Kernel) {
+        #[target_feature(enable = "avx2")]
+        fn enter(simd: Avx2, kernel: impl Kernel) {
+            kernel.run_vector(simd);
+        }
+        // SAFETY: `self` proves AVX2.
+        unsafe { enter(self, kernel) }
+    }
+}
+
+impl Simd for Avx2 {
+    type Vector = __m256i;
+
+    const LANES: usize = 8;
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_set1_epi32(value.cast_signed()) }
+    }
+
+    #[inline(always)]
+    fn windows(self, bytes: &[u8]) -> __m256i {
+        // Two loads that overlap read the eleven bytes and none beyond. A byte shuffle stays within
+        // each half of the register, so the low half gets bytes 0 to 7 and the high half 3 to 10.
+        let bytes = &bytes[..Self::LANES + WINDOW - 1];
+        let load = |offset: usize| i64::from_le_bytes(std::array::from_fn(|i| bytes[offset + i]));
+        let (low, high) = (load(0), load(3));
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let halves =
+                _mm256_blend_epi32::<0xf0>(_mm256_set1_epi64x(low), _mm256_set1_epi64x(high));
+            #[rustfmt::skip]
+            let sliding = _mm256_setr_epi8(
+                0, 1, 2, 3,  1, 2, 3, 4,  2, 3, 4, 5,  3, 4, 5, 6,
+                1, 2, 3, 4,  2, 3, 4, 5,  3, 4, 5, 6,  4, 5, 6, 7,
+            );
+            _mm256_shuffle_epi8(halves, sliding)
+        }
+    }
+
+    #[inline(always)]
+    fn and(self, left: __m256i, right: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_and_si256(left, right) }
+    }
+
+    #[inline(always)]
+    fn or(self, left: __m256i, right: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_or_si256(left, right) }
+    }
+
+    #[inline(always)]
+    fn multiply(self, left: __m256i, right: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_mullo_epi32(left, right) }
+    }
+
+    #[inline(always)]
+    fn shift_left(self, values: __m256i, counts: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_sllv_epi32(values, counts) }
+    }
+
+    #[inline(always)]
+    fn shift_right(self, values: __m256i, counts: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_srlv_epi32(values, counts) }
+    }
+
+    #[inline(always)]
+    fn gather(self, table: &Table, indices: __m256i) -> __m256i {
+        let indices = self.and(indices, self.splat(table.index_mask()));
+        // SAFETY: `self` proves AVX2. A masked index is under the table's length and under 2^31.
+        unsafe { _mm256_i32gather_epi32::<4>(table.words().as_ptr().cast(), indices) }
+    }
+
+    #[inline(always)]
+    fn top_bits(self, values: __m256i) -> u32 {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_movemask_ps(_mm256_castsi256_ps(values)).cast_unsigned() }
+    }
+}

@@ -1,0 +1,88 @@
+//! Sixteen lanes, on the foundation subset of AVX-512.
+
+use std::arch::x86_64::*;
+
+use super::avx2::Avx2;
+use super::{Kernel, Simd, Table};
+
+/// Proof that this CPU has AVX-512F and AVX2.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Avx512(Avx2);
+
+impl Avx512 {
+    pub(super) fn detect() -> Option<Self> {
+        Avx2::detect().filter(|_| is_x86_feature_detected!("avx512f")).map(Self)
+    }
+
+    #[inline(always)]
+    pub(super) fn run(self, kernel: impl Kernel) {
+        #[target_feature(enable = "avx512f")]
+        fn enter(simd: Avx512, kernel: impl Kernel) {
+            kernel.run_vector(simd);
+        }
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { enter(self, kernel) }
+    }
+}
+
+impl Simd for Avx512 {
+    type Vector = __m512i;
+
+    const LANES: usize = 16;
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> __m512i {
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { _mm512_set1_epi32(value.cast_signed()) }
+    }
+
+    #[inline(always)]
+    fn windows(self, bytes: &[u8]) -> __m512i {
+        let (low, high) = (self.0.windows(bytes), self.0.windows(&bytes[Avx2::LANES..]));
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high) }
+    }
+
+    #[inline(always)]
+    fn and(self, left: __m512i, right: __m512i) -> __m512i {
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { _mm512_and_si512(left, right) }
+    }
+
+    #[inline(always)]
+    fn or(self, left: __m512i, right: __m512i) -> __m512i {
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { _mm512_or_si512(left, right) }
+    }
+
+    #[inline(always)]
+    fn multiply(self, left: __m512i, right: __m512i) -> __m512i {
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { _mm512_mullo_epi32(left, right) }
+    }
+
+    #[inline(always)]
+    fn shift_left(self, values: __m512i, counts: __m512i) -> __m512i {
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { _mm512_sllv_epi32(values, counts) }
+    }
+
+    #[inline(always)]
+    fn shift_right(self, values: __m512i, counts: __m512i) -> __m512i {
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { _mm512_srlv_epi32(values, counts) }
+    }
+
+    #[inline(always)]
+    fn gather(self, table: &Table, indices: __m512i) -> __m512i {
+        let indices = self.and(indices, self.splat(table.index_mask()));
+        // SAFETY: `self` proves AVX-512F. A masked index is under the table's length and under 2^31.
+        unsafe { _mm512_i32gather_epi32::<4>(indices, table.words().as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn top_bits(self, values: __m512i) -> u32 {
+        // SAFETY: `self` proves AVX-512F.
+        u32::from(unsafe { _mm512_cmplt_epi32_mask(values, _mm512_setzero_si512()) })
+    }
+}

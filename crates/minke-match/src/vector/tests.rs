@@ -1,0 +1,107 @@
+//! Each operation, on each instruction set that this CPU has, against its definition.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{Cpu, Emulated, Kernel, Simd, Table, WINDOW};
+use crate::InstructionSet;
+
+/// Enough for the widest vector.
+type Bytes = [u8; 16 + WINDOW - 1];
+
+#[derive(Clone, Copy, Debug)]
+enum Operation {
+    Splat,
+    Windows,
+    And,
+    Or,
+    Multiply,
+    ShiftLeft,
+    ShiftRight,
+    Gather,
+    TopBits,
+}
+
+#[derive(Clone, Copy)]
+struct Check {
+    operation: Operation,
+    left: Bytes,
+    right: Bytes,
+}
+
+fn window(bytes: &Bytes, lane: usize) -> u32 {
+    u32::from_le_bytes(*bytes[lane..].first_chunk().unwrap())
+}
+
+/// Reads a lane bit by bit, since kernels have no need to store a vector.
+fn lane_of<S: Simd>(simd: S, vector: S::Vector, lane: usize) -> u32 {
+    let bit = |from_top| simd.top_bits(simd.shift_left(vector, simd.splat(from_top))) >> lane & 1;
+    (0..32).fold(0, |value, from_top| value << 1 | bit(from_top))
+}
+
+impl Kernel for Check {
+    fn run_scalar(self) {
+        self.run_vector(Emulated::<16>);
+    }
+
+    fn run_vector<S: Simd>(self, simd: S) {
+        let mut table = Table::new(6);
+        (0..64).for_each(|index| table.insert(index, index.wrapping_mul(0x9e37_79b1)));
+        let left = simd.windows(&self.left[..S::LANES + WINDOW - 1]);
+        let right = simd.windows(&self.right);
+        let counts = simd.and(right, simd.splat(31));
+
+        for lane in 0..S::LANES {
+            let (a, b) = (window(&self.left, lane), window(&self.right, lane));
+            let read = |vector| lane_of(simd, vector, lane);
+            let (actual, expected) = match self.operation {
+                Operation::Splat => (read(simd.splat(a)), a),
+                Operation::Windows => (read(left), a),
+                Operation::And => (read(simd.and(left, right)), a & b),
+                Operation::Or => (read(simd.or(left, right)), a | b),
+                Operation::Multiply => (read(simd.multiply(left, right)), a.wrapping_mul(b)),
+                Operation::ShiftLeft => (read(simd.shift_left(left, counts)), a << (b % 32)),
+                Operation::ShiftRight => (read(simd.shift_right(left, counts)), a >> (b % 32)),
+                Operation::Gather => {
+                    (read(simd.gather(&table, left)), table.words()[a as usize % 64])
+                }
+                Operation::TopBits => (simd.top_bits(left) >> lane & 1, a >> 31),
+            };
+            assert_eq!(actual, expected, "lane {lane} of {}", std::any::type_name::<S>());
+        }
+        assert_eq!(simd.top_bits(left).unbounded_shr(S::LANES as u32), 0);
+    }
+}
+
+macro_rules! test_each {
+    ($($name:ident: $operation:ident,)*) => {
+        proptest! {
+            #![proptest_config(ProptestConfig {
+                cases: 32,
+                rng_seed: RngSeed::Fixed(1),
+                failure_persistence: None,
+                ..ProptestConfig::default()
+            })]
+            $(
+                #[test]
+                fn $name(left: Bytes, right: Bytes) {
+                    for cpu in InstructionSet::ALL.iter().copied().filter_map(Cpu::check) {
+                        cpu.run(Check { operation: Operation::$operation, left, right });
+                    }
+                }
+            )*
+        }
+    };
+}
+
+test_each! {
+    splat: Splat,
+    windows: Windows,
+    and: And,
+    or: Or,
+    multiply: Multiply,
+    shift_left: ShiftLeft,
+    shift_right: ShiftRight,
+    gather: Gather,
+    top_bits: TopBits,
+}
