@@ -1,1 +1,24 @@
-//! Internal to minke: events to EVE, fast.log and the terminal.
+//! Events to EVE, `fast.log` and the terminal. Internal to minke.
+//!
+//! A run opens its [`Outputs`] once. Each worker formats events with a [`Writer`] of its own, which
+//! takes no lock until it flushes and allocates only while its buffers grow.
+
+mod calendar;
+mod community_id;
+mod config;
+mod escape;
+mod eve;
+mod event;
+mod fast;
+mod json;
+mod names;
+mod sink;
+mod terminal;
+mod writer;
+
+pub use config::{AlertFields, EveConfig, LogFile, OutputConfig};
+pub use escape::inert;
+pub use event::{Alert, Connection, FlowTotals};
+pub use sink::OutputError;
+pub use terminal::wants_colour;
+pub use writer::{Outputs, Writer};

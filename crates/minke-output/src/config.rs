@@ -1,0 +1,126 @@
+//! Which logs to write, and what goes into them.
+
+use std::path::{Path, PathBuf};
+
+use minke_rules::ProtocolId;
+
+/// All outputs of a run. The default has none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct OutputConfig {
+    /// Logs of JSON records.
+    pub eve: Vec<EveConfig>,
+    /// Logs of one line for each alert.
+    pub fast: Vec<LogFile>,
+    /// Whether to print alerts on standard output.
+    pub terminal: bool,
+}
+
+impl OutputConfig {
+    /// `eve.json` with every kind of record, and `fast.log`, both in `directory`.
+    pub fn logs_in(directory: &Path) -> Self {
+        let file = |name| LogFile { path: directory.join(name), append: true };
+        Self {
+            eve: vec![EveConfig::everything(file("eve.json"))],
+            fast: vec![file("fast.log")],
+            terminal: false,
+        }
+    }
+}
+
+/// Where a log goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogFile {
+    /// The file. Missing folders are made.
+    pub path: PathBuf,
+    /// Whether to keep what the file already holds.
+    pub append: bool,
+}
+
+/// One log in Suricata's EVE format.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EveConfig {
+    /// Where it goes.
+    pub file: LogFile,
+    /// The seed of `community_id`, or `None` to leave that field out.
+    pub community_id_seed: Option<u16>,
+    /// The `host` field of every record.
+    pub sensor_name: Option<String>,
+    /// What `alert` records hold, or `None` for no such records.
+    pub alerts: Option<AlertFields>,
+    /// Whether packets that a rule tagged get `packet` records.
+    pub tagged_packets: bool,
+    /// The protocols whose transactions get records.
+    pub protocols: Vec<ProtocolId>,
+    /// Whether flows get records as they end.
+    pub flows: bool,
+    /// Whether counters get `stats` records.
+    pub stats: bool,
+}
+
+impl EveConfig {
+    /// A log with no records.
+    pub fn empty(file: LogFile) -> Self {
+        Self {
+            file,
+            community_id_seed: None,
+            sensor_name: None,
+            alerts: None,
+            tagged_packets: false,
+            protocols: Vec::new(),
+            flows: false,
+            stats: false,
+        }
+    }
+
+    /// A log with every kind of record, and with `community_id`.
+    pub fn everything(file: LogFile) -> Self {
+        Self {
+            community_id_seed: Some(0),
+            alerts: Some(AlertFields::default()),
+            tagged_packets: true,
+            protocols: minke_proto::protocols().iter().map(|protocol| protocol.id).collect(),
+            flows: true,
+            stats: true,
+            ..Self::empty(file)
+        }
+    }
+}
+
+/// The optional parts of an `alert` record. The defaults are Suricata's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AlertFields {
+    /// The inspected bytes, in base64.
+    pub payload: bool,
+    /// The inspected bytes, with dots for those that are not text.
+    pub payload_printable: bool,
+    /// The most bytes of a stream that those two show.
+    pub payload_limit: usize,
+    /// The frame, in base64.
+    pub packet: bool,
+    /// The transaction, as an object named after its protocol.
+    pub transaction: bool,
+    /// The flow's counters.
+    pub flow: bool,
+    /// The rule's `metadata`.
+    pub rule_metadata: bool,
+    /// The rule as written.
+    pub rule_text: bool,
+    /// The rule's references.
+    pub references: bool,
+}
+
+impl Default for AlertFields {
+    fn default() -> Self {
+        Self {
+            payload: false,
+            payload_printable: false,
+            payload_limit: 4096,
+            packet: false,
+            transaction: true,
+            flow: true,
+            rule_metadata: true,
+            rule_text: false,
+            references: false,
+        }
+    }
+}

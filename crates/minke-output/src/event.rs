@@ -1,0 +1,86 @@
+//! What the engine reports.
+
+use minke_capture::{LinkType, Timestamp};
+use minke_net::{Address, Direction, IpVersion, PerDirection};
+use minke_proto::Transaction;
+use minke_rules::model::Rule;
+
+/// Who talks to whom, seen in one direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Connection {
+    /// The id of its flow, if it has one.
+    pub flow_id: Option<u64>,
+    /// The version of both addresses.
+    pub version: IpVersion,
+    /// The IP protocol number.
+    pub protocol: u8,
+    /// The sender's address and port.
+    pub source: (Address, u16),
+    /// The receiver's address and port.
+    pub destination: (Address, u16),
+    /// The ICMP type and code.
+    pub icmp: Option<(u8, u8)>,
+    /// VLAN ids, outermost first; 0 where there is no tag.
+    pub vlans: [u16; 3],
+}
+
+impl Connection {
+    /// The same connection, seen from its other end.
+    pub const fn reversed(self) -> Self {
+        Self { source: self.destination, destination: self.source, ..self }
+    }
+
+    /// Whether it is TCP, UDP or SCTP.
+    pub(crate) const fn has_ports(&self) -> bool {
+        matches!(self.protocol, 6 | 17 | 132)
+    }
+}
+
+/// What a flow has carried so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FlowTotals {
+    /// Packets each way.
+    pub packets: PerDirection<u64>,
+    /// Bytes each way.
+    pub bytes: PerDirection<u64>,
+    /// The time of its first packet.
+    pub started: Timestamp,
+}
+
+/// A rule's match.
+#[derive(Clone, Copy, Debug)]
+pub struct Alert<'a> {
+    /// The time of the packet that completed the match.
+    pub time: Timestamp,
+    /// That packet's number, unless the end of a flow completed the match.
+    pub sequence: Option<u64>,
+    /// The connection, in the direction in which the matched bytes travelled.
+    pub connection: Connection,
+    /// That direction within the flow.
+    pub direction: Option<Direction>,
+    /// The rule.
+    pub rule: &'a Rule,
+    /// Whether the traffic was stopped.
+    pub blocked: bool,
+    /// The flow's application protocol.
+    pub application: Option<&'static str>,
+    /// The flow's counters.
+    pub totals: Option<FlowTotals>,
+    /// The transaction that matched.
+    pub transaction: Option<&'a Transaction>,
+    /// The bytes that were inspected.
+    pub payload: &'a [u8],
+    /// Whether `payload` comes from a reassembled stream.
+    pub from_stream: bool,
+    /// The frame that completed the match.
+    pub frame: Option<(LinkType, &'a [u8])>,
+    /// The tunnel that carried it.
+    pub tunnel: Option<Connection>,
+}
+
+impl Alert<'_> {
+    /// The side of its transaction that matched.
+    pub(crate) fn side(&self) -> Direction {
+        self.direction.unwrap_or(Direction::ToServer)
+    }
+}
