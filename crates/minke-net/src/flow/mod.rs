@@ -1,0 +1,11 @@
+//! Flows: which packets belong together, and for how long.
+
+mod config;
+mod key;
+mod queues;
+mod record;
+mod table;
+
+pub use config::{FlowConfig, Timeouts};
+pub use record::{EndReason, Flow, FlowState};
+pub use table::{FlowCounters, FlowIndex, FlowTable};

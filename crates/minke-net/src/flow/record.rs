@@ -1,0 +1,224 @@
+//! What is known about one flow.
+
+use minke_capture::{Frame, Timestamp};
+
+use super::config::{Class, Family};
+use super::key::Key;
+use crate::{
+    Address, Delivery, Direction, Fate, IpVersion, Packet, PerDirection, Segment, StreamContext,
+    TcpSession, Transport,
+};
+
+/// How far a flow has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlowState {
+    /// No complete handshake or, outside TCP, no answer.
+    New,
+    /// Both sides take part.
+    Established,
+    /// Both sides sent a FIN, or one a RST.
+    Closed,
+}
+
+impl FlowState {
+    /// The name in EVE.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Established => "established",
+            Self::Closed => "closed",
+        }
+    }
+}
+
+/// Why a flow was retired.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EndReason {
+    /// It was silent for too long, or a new connection took its ports.
+    Timeout,
+    /// The table was full.
+    Forced,
+    /// The run ended.
+    Shutdown,
+}
+
+impl EndReason {
+    /// The name in EVE.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Timeout => "timeout",
+            Self::Forced => "forced",
+            Self::Shutdown => "shutdown",
+        }
+    }
+}
+
+/// One conversation between two ends.
+#[derive(Debug)]
+#[repr(align(64))]
+pub struct Flow {
+    pub(super) key: Key,
+    id: u64,
+    started: Timestamp,
+    last_seen: Timestamp,
+    packets: PerDirection<u64>,
+    bytes: PerDirection<u64>,
+    icmp_codes: PerDirection<u8>,
+    carried_data: bool,
+    pub(super) end_reason: Option<EndReason>,
+    pub(super) session: TcpSession,
+}
+
+const _: () = assert!(size_of::<Option<Flow>>() <= 3 * 64, "a flow must fit in three cache lines");
+
+impl Flow {
+    pub(super) fn new(key: Key, id: u64, started: Timestamp) -> Self {
+        Self {
+            key,
+            id,
+            started,
+            last_seen: started,
+            packets: PerDirection::default(),
+            bytes: PerDirection::default(),
+            icmp_codes: PerDirection::default(),
+            carried_data: false,
+            end_reason: None,
+            session: TcpSession::default(),
+        }
+    }
+
+    /// A number below 2^53 that depends only on the flow's first packet.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// The version of both addresses.
+    pub fn version(&self) -> IpVersion {
+        self.key.version
+    }
+
+    /// The IP protocol number.
+    pub fn protocol(&self) -> u8 {
+        self.key.protocol
+    }
+
+    /// The first packet's VLAN ids, outermost first.
+    pub fn vlans(&self) -> [u16; 3] {
+        self.key.vlans
+    }
+
+    /// The address and port of the end that opened the flow. The port is 0 where there is none.
+    pub fn client(&self) -> (Address, u16) {
+        self.sender(Direction::ToServer)
+    }
+
+    /// The address and port of the other end.
+    pub fn server(&self) -> (Address, u16) {
+        self.sender(Direction::ToClient)
+    }
+
+    fn sender(&self, direction: Direction) -> (Address, u16) {
+        let (address, port) = self.key.sender(direction);
+        (address, if self.key.family() == Family::Icmp { 0 } else { port })
+    }
+
+    /// The type and code of the first ICMP message in `direction`, if there was one.
+    pub fn icmp(&self, direction: Direction) -> Option<(u8, u8)> {
+        let was_seen = self.key.family() == Family::Icmp && self.packets[direction] > 0;
+        was_seen.then(|| (self.key.sender(direction).1 as u8, self.icmp_codes[direction]))
+    }
+
+    /// The time of the first packet.
+    pub fn started(&self) -> Timestamp {
+        self.started
+    }
+
+    /// The latest time of any packet.
+    pub fn last_seen(&self) -> Timestamp {
+        self.last_seen
+    }
+
+    /// The packets seen each way.
+    pub fn packets(&self) -> PerDirection<u64> {
+        self.packets
+    }
+
+    /// The bytes on the wire each way.
+    pub fn bytes(&self) -> PerDirection<u64> {
+        self.bytes
+    }
+
+    /// Why the flow was retired; `None` while it is live.
+    pub fn end_reason(&self) -> Option<EndReason> {
+        self.end_reason
+    }
+
+    /// How far the flow has come.
+    pub fn state(&self) -> FlowState {
+        if self.session.is_closed() {
+            FlowState::Closed
+        } else if self.is_established() {
+            FlowState::Established
+        } else {
+            FlowState::New
+        }
+    }
+
+    /// Whether `flow:established` holds now. For a TCP packet, ask its [`Segment`].
+    pub fn is_established(&self) -> bool {
+        match self.key.family() {
+            Family::Tcp => self.session.is_established(),
+            _ => self.packets.0.iter().all(|&count| count > 0),
+        }
+    }
+
+    /// The TCP connection, once one is followed.
+    pub fn tcp(&self) -> Option<&TcpSession> {
+        self.session.is_tracked().then_some(&self.session)
+    }
+
+    /// Swaps client and server, and with them the meaning of every [`Direction`] given out so far.
+    pub fn reverse(&mut self) {
+        self.key = self.key.reversed();
+        self.packets.0.reverse();
+        self.bytes.0.reverse();
+        self.icmp_codes.0.reverse();
+        self.session.reverse();
+    }
+
+    /// Follows one TCP packet, which was decoded from `bytes`, and delivers what it makes available
+    /// in either stream. Nothing is delivered before the connection is established.
+    pub fn track_tcp(
+        &mut self,
+        context: &mut StreamContext,
+        direction: Direction,
+        packet: &Packet,
+        bytes: &[u8],
+        deliver: impl FnMut(Delivery),
+    ) -> Segment {
+        let Transport::Tcp(fields) = packet.transport else {
+            return Segment { established: self.is_established(), fate: Fate::Rejected };
+        };
+        self.carried_data |= !packet.payload.is_empty();
+        self.session.track(context, direction, fields, packet, bytes, deliver)
+    }
+
+    /// Delivers what waits behind holes, and gives the connection's memory back to `context`.
+    /// Every TCP flow needs this call once it is retired.
+    pub fn flush_tcp(&mut self, context: &mut StreamContext, deliver: impl FnMut(Delivery)) {
+        self.session.flush(context, std::mem::take(&mut self.carried_data), deliver);
+    }
+
+    pub(super) fn class(&self) -> Class {
+        Class { family: self.key.family(), state: self.state() }
+    }
+
+    pub(super) fn count(&mut self, direction: Direction, packet: &Packet, frame: &Frame) {
+        if let (Transport::Icmp { code, .. }, 0) = (packet.transport, self.packets[direction]) {
+            self.icmp_codes[direction] = code;
+        }
+        self.packets[direction] += 1;
+        self.bytes[direction] += u64::from(frame.wire_length);
+        self.last_seen = self.last_seen.max(frame.time);
+    }
+}

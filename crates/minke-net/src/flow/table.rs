@@ -1,0 +1,326 @@
+//! The flow table: slots, an index into them, and the ways in which a flow leaves.
+
+use std::collections::VecDeque;
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use minke_capture::{Frame, Timestamp};
+
+use super::config::Class;
+use super::key::Key;
+use super::queues::Queues;
+use super::{EndReason, Flow, FlowConfig, FlowState};
+use crate::tcp::Reuse;
+use crate::{Direction, Packet, TcpFlags, TcpSession, Transport};
+
+/// A sweep leaves a flow this many seconds past its time-out, for packets that are slightly out of order.
+const GRACE: u64 = 2;
+
+/// A step of the clock by more seconds than this is a jump.
+const JUMP: u64 = 10;
+
+/// A flow's place in its table, valid until the flow is released.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FlowIndex(u32);
+
+/// What a flow table has seen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FlowCounters {
+    /// Flows that were created.
+    pub created: u64,
+    /// Flows that were silent for too long.
+    pub timed_out: u64,
+    /// TCP flows whose ports a new connection took.
+    pub reused: u64,
+    /// Flows that were retired early because of [`FlowConfig::max_flows`].
+    pub evicted: u64,
+}
+
+/// Flows, each with a `T` of the caller's.
+///
+/// A flow ends in two steps, so that a whole batch can be tracked before its rules are evaluated.
+/// Once *retired*, no packet finds it, but its index stays valid until it is *released*.
+#[derive(Debug)]
+pub struct FlowTable<T> {
+    config: FlowConfig,
+    secret: RandomState,
+    /// The slots of live flows. Its order depends on the secret, so nothing iterates over it.
+    index: HashTable<u32>,
+    flows: Vec<Option<Flow>>,
+    /// By slot, apart from `flows` so that those stay dense.
+    values: Vec<T>,
+    free: Vec<u32>,
+    queues: Queues,
+    retired: VecDeque<FlowIndex>,
+    /// The flow that was touched last and its class then, which TCP tracking may since have changed.
+    latest: Option<(u32, Class)>,
+    /// The second of the previous sweep.
+    swept: Option<u64>,
+    counters: FlowCounters,
+}
+
+impl<T: Default> FlowTable<T> {
+    /// An empty table. It grows with its flows.
+    pub fn new(config: FlowConfig) -> Self {
+        Self {
+            config,
+            secret: RandomState::default(),
+            index: HashTable::new(),
+            flows: Vec::new(),
+            values: Vec::new(),
+            free: Vec::new(),
+            queues: Queues::default(),
+            retired: VecDeque::new(),
+            latest: None,
+            swept: None,
+            counters: FlowCounters::default(),
+        }
+    }
+
+    /// The number of live flows.
+    pub fn live(&self) -> usize {
+        self.index.len()
+    }
+
+    /// The counts so far.
+    pub fn counters(&self) -> &FlowCounters {
+        &self.counters
+    }
+
+    /// Finds or creates the flow of `packet`, and counts the packet in it. A TCP packet should be
+    /// [tracked](Flow::track_tcp) before the next one is touched.
+    pub fn touch(&mut self, packet: &Packet, frame: &Frame) -> Option<(FlowIndex, Direction)> {
+        let key = Key::of(packet)?;
+        self.refile_latest();
+        let hash = key.hash(&self.secret, self.config.use_vlans);
+        let mut reuse = None;
+        if let Some((slot, direction)) = self.look_up(&key, hash) {
+            let flow = occupant_mut(&mut self.flows, slot);
+            let class = flow.class();
+            if let Transport::Tcp(fields) = packet.transport {
+                reuse = flow.session.reuse(direction, fields);
+            }
+            if frame.time > flow.last_seen().plus_seconds(class.timeout(&self.config)) {
+                // A sweep could have taken it already, so it must not matter what it knew.
+                reuse = None;
+                self.counters.timed_out += 1;
+            } else if reuse.is_some() {
+                self.counters.reused += 1;
+            } else {
+                if frame.time.seconds() != flow.last_seen().seconds() {
+                    self.queues.move_to_back(slot, class, frame.time.seconds());
+                }
+                flow.count(direction, packet, frame);
+                self.latest = Some((slot, class));
+                return Some((FlowIndex(slot), direction));
+            }
+            self.retire(slot, EndReason::Timeout);
+        }
+        Some(self.create(key, hash, packet, frame, reuse))
+    }
+
+    /// The live flow of `packet`, such as the one that an ICMP error quotes. Nothing is counted.
+    /// Unlike [`Self::find_at`], it may return a flow that has timed out and is not yet swept.
+    pub fn find(&self, packet: &Packet) -> Option<(FlowIndex, Direction)> {
+        let key = Key::of(packet)?;
+        let (slot, direction) =
+            self.look_up(&key, key.hash(&self.secret, self.config.use_vlans))?;
+        Some((FlowIndex(slot), direction))
+    }
+
+    /// The flow of `packet`, if it has not timed out by `now`. The answer does not depend on sweeps.
+    pub fn find_at(&self, packet: &Packet, now: Timestamp) -> Option<(FlowIndex, Direction)> {
+        self.find(packet).filter(|(index, _)| {
+            let flow = occupant(&self.flows, index.0);
+            now <= flow.last_seen().plus_seconds(flow.class().timeout(&self.config))
+        })
+    }
+
+    /// A live or retired flow. Panics if it was released.
+    pub fn get(&self, index: FlowIndex) -> (&Flow, &T) {
+        (occupant(&self.flows, index.0), &self.values[index.0 as usize])
+    }
+
+    /// A live or retired flow. Panics if it was released.
+    pub fn get_mut(&mut self, index: FlowIndex) -> (&mut Flow, &mut T) {
+        (occupant_mut(&mut self.flows, index.0), &mut self.values[index.0 as usize])
+    }
+
+    /// Retires the flows that have timed out by `now`.
+    ///
+    /// One wrong timestamp must not end every flow, so a jump is believed only by the next sweep.
+    pub fn sweep(&mut self, now: Timestamp) {
+        self.refile_latest();
+        let now = now.seconds();
+        if self.swept.replace(now).is_some_and(|previous| now > previous + JUMP) {
+            return;
+        }
+        for class in Class::all() {
+            let timeout = class.timeout(&self.config);
+            while let Some((slot, second)) = self.queues.front(class) {
+                if second > now + timeout + JUMP {
+                    // The clock went back. The flow's wait starts again, so that it holds up no other.
+                    self.queues.move_to_back(slot, class, now);
+                } else if now <= second + timeout + GRACE {
+                    break;
+                } else if let actual = occupant(&self.flows, slot).class()
+                    && actual != class
+                {
+                    self.queues.move_to_back(slot, actual, second);
+                } else {
+                    self.counters.timed_out += 1;
+                    self.retire(slot, EndReason::Timeout);
+                }
+            }
+        }
+    }
+
+    /// Retires every flow, oldest first, at the end of a run.
+    pub fn retire_all(&mut self) {
+        let already_retired = self.retired.len();
+        for (slot, flow) in (0..).zip(&mut self.flows) {
+            if let Some(flow @ Flow { end_reason: None, .. }) = flow {
+                flow.end_reason = Some(EndReason::Shutdown);
+                self.retired.push_back(FlowIndex(slot));
+            }
+        }
+        self.retired.make_contiguous()[already_retired..].sort_by_cached_key(|index| {
+            let flow = occupant(&self.flows, index.0);
+            (flow.started(), flow.id())
+        });
+        self.index.clear();
+        self.queues.clear();
+        self.latest = None;
+    }
+
+    /// The next retired flow, in the order of retirement.
+    pub fn pop_retired(&mut self) -> Option<FlowIndex> {
+        self.retired.pop_front()
+    }
+
+    /// Takes a flow that [`Self::pop_retired`] gave out of the table. Panics on any other.
+    pub fn release(&mut self, index: FlowIndex) -> (Flow, T) {
+        let slot = index.0 as usize;
+        let flow = self.flows[slot]
+            .take_if(|flow| flow.end_reason.is_some())
+            .expect("only a retired flow is released");
+        self.free.push(index.0);
+        (flow, std::mem::take(&mut self.values[slot]))
+    }
+
+    fn look_up(&self, key: &Key, hash: u64) -> Option<(u32, Direction)> {
+        self.index.iter_hash(hash).find_map(|&slot| {
+            let direction =
+                occupant(&self.flows, slot).key.direction_of(key, self.config.use_vlans)?;
+            Some((slot, direction))
+        })
+    }
+
+    fn create(
+        &mut self,
+        key: Key,
+        hash: u64,
+        packet: &Packet,
+        frame: &Frame,
+        reuse: Option<Reuse>,
+    ) -> (FlowIndex, Direction) {
+        if self.live() >= self.config.max_flows as usize {
+            self.evict();
+        }
+        let mut flow = Flow::new(key, flow_id(&key, frame), frame.time);
+        let mut direction = Direction::ToServer;
+        if let Transport::Tcp(fields) = packet.transport
+            && fields.flags.contains(TcpFlags::SYN)
+            && fields.flags.contains(TcpFlags::ACK)
+            && (self.config.syn_ack_names_client || reuse.is_some())
+        {
+            flow.key = key.reversed();
+            direction = Direction::ToClient;
+            if reuse == Some(Reuse::SynAck) {
+                flow.session = TcpSession::awaiting(fields);
+            }
+        }
+        flow.count(direction, packet, frame);
+
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.flows.push(None);
+            self.values.push(T::default());
+            (self.flows.len() - 1) as u32
+        });
+        self.queues.push(slot, flow.class(), frame.time.seconds());
+        self.latest = Some((slot, flow.class()));
+        self.flows[slot as usize] = Some(flow);
+        let rehash =
+            |&slot: &u32| occupant(&self.flows, slot).key.hash(&self.secret, self.config.use_vlans);
+        self.index.insert_unique(hash, slot, rehash);
+        self.counters.created += 1;
+        (FlowIndex(slot), direction)
+    }
+
+    /// Retires the longest-silent flow of the least valuable state. New flows keep a quarter of the
+    /// table, or a table full of idle connections would let no handshake finish.
+    fn evict(&mut self) {
+        let in_state = |state| Class::all().filter(move |class| class.state == state);
+        let oldest = |state| {
+            in_state(state).filter_map(|class| self.queues.front(class)).min_by_key(|front| front.1)
+        };
+        let new_flows: usize =
+            in_state(FlowState::New).map(|class| self.queues.length(class)).sum();
+        let order = if new_flows > self.live() / 4 {
+            [FlowState::Closed, FlowState::New, FlowState::Established]
+        } else {
+            [FlowState::Closed, FlowState::Established, FlowState::New]
+        };
+        if let Some((slot, _)) = order.into_iter().find_map(oldest) {
+            self.counters.evicted += 1;
+            self.retire(slot, EndReason::Forced);
+        }
+    }
+
+    fn retire(&mut self, slot: u32, reason: EndReason) {
+        let flow = occupant_mut(&mut self.flows, slot);
+        flow.end_reason = Some(reason);
+        let hash = flow.key.hash(&self.secret, self.config.use_vlans);
+        if let Ok(entry) = self.index.find_entry(hash, |&other| other == slot) {
+            entry.remove();
+        }
+        self.queues.remove(slot);
+        self.retired.push_back(FlowIndex(slot));
+    }
+
+    fn refile_latest(&mut self) {
+        if let Some((slot, filed)) = self.latest.take()
+            && let class = occupant(&self.flows, slot).class()
+            && class != filed
+        {
+            let second = self.queues.remove(slot);
+            self.queues.push(slot, class, second);
+        }
+    }
+}
+
+fn occupant(flows: &[Option<Flow>], slot: u32) -> &Flow {
+    flows[slot as usize].as_ref().expect("a flow index is not used after its release")
+}
+
+fn occupant_mut(flows: &mut [Option<Flow>], slot: u32) -> &mut Flow {
+    flows[slot as usize].as_mut().expect("a flow index is not used after its release")
+}
+
+/// The frame's number makes ids differ within a run, and its time between runs. The key tells a
+/// tunnel from the flow inside it. JSON readers keep 53 bits exactly.
+fn flow_id(key: &Key, frame: &Frame) -> u64 {
+    key.hash(&FrameSeed(frame), false) >> 11
+}
+
+/// SipHash keyed with a frame's number and time: the same on every run and in every release.
+struct FrameSeed<'a>(&'a Frame);
+
+impl BuildHasher for FrameSeed<'_> {
+    type Hasher = siphasher::sip::SipHasher13;
+
+    fn build_hasher(&self) -> Self::Hasher {
+        Self::Hasher::new_with_keys(self.0.sequence, self.0.time.nanos())
+    }
+}

@@ -1,0 +1,309 @@
+//! One connection: checks each segment, feeds the two streams, and follows the close.
+
+use super::backlog::Backlog;
+use super::header::Header;
+use super::reassembly::Reassembler;
+use super::sequence::Sequence;
+use super::stream::{Progress, Stream};
+use super::{Delivery, Fate, Segment, StreamContext};
+use crate::{Direction, Packet, PerDirection, TcpFields, TcpFlags};
+
+/// The states of a connection. As in Suricata, the closing ones are named from the server's side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum State {
+    #[default]
+    Untracked,
+    SynSent,
+    SynReceived,
+    /// Reset during the handshake. The peer may not have obeyed, so the handshake can go on.
+    Refused,
+    Established,
+    FinWait1,
+    FinWait2,
+    CloseWait,
+    TimeWait,
+    LastAck,
+    Closed,
+}
+
+impl State {
+    /// Whether both streams' first numbers are settled.
+    pub fn is_synchronised(self) -> bool {
+        self >= Self::Established
+    }
+}
+
+/// The state of one TCP connection.
+#[derive(Debug, Default)]
+pub struct TcpSession {
+    pub(super) streams: PerDirection<Stream>,
+    /// Borrowed from the context only while there is something to remember.
+    backlogs: Option<Box<PerDirection<Backlog>>>,
+    pub(super) state: State,
+    /// Who has sent a SYN that does not fit its stream.
+    pub(super) other_syn: Option<Direction>,
+    /// Where a stream would start if the peer confirmed it: after that SYN, or after a missed SYN-ACK.
+    pub(super) other_origin: Sequence,
+    /// Whether SYN-ACKs with different numbers were seen.
+    pub(super) has_rival_answers: bool,
+    pub(super) is_midstream: bool,
+}
+
+impl TcpSession {
+    /// The sequence space that a side has used, as `stream_size` counts it: data, SYN and FIN.
+    pub fn stream_size(&self, direction: Direction) -> u64 {
+        let stream = &self.streams[direction];
+        let undelivered = stream.highest.since(stream.next).max(0) as u64;
+        u64::from(stream.is_opened()) + stream.position() + undelivered + u64::from(stream.has_fin)
+    }
+
+    /// Every flag that was seen in `direction`.
+    pub fn flags(&self, direction: Direction) -> TcpFlags {
+        self.streams[direction].flags
+    }
+
+    /// Whether the connection was picked up without its SYN.
+    pub fn is_midstream(&self) -> bool {
+        self.is_midstream
+    }
+
+    /// The state, as EVE names it.
+    pub fn state_name(&self) -> &'static str {
+        match self.state {
+            State::Untracked => "none",
+            State::SynSent => "syn_sent",
+            State::SynReceived => "syn_recv",
+            State::Established => "established",
+            State::FinWait1 => "fin_wait1",
+            State::FinWait2 => "fin_wait2",
+            State::CloseWait => "close_wait",
+            State::TimeWait => "time_wait",
+            State::LastAck => "last_ack",
+            State::Refused | State::Closed => "closed",
+        }
+    }
+
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.state != State::Untracked
+    }
+
+    /// Whether the handshake is over. For Suricata, a refusal ends it too.
+    pub(crate) fn is_established(&self) -> bool {
+        self.state >= State::Refused
+    }
+
+    pub(crate) fn is_synchronised(&self) -> bool {
+        self.state.is_synchronised()
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.state == State::Refused || self.state >= State::TimeWait
+    }
+
+    pub(crate) fn reverse(&mut self) {
+        self.streams.0.reverse();
+        if let Some(backlogs) = &mut self.backlogs {
+            backlogs.0.reverse();
+        }
+        self.other_syn = self.other_syn.map(Direction::opposite);
+        self.follow_close();
+    }
+
+    pub(crate) fn track(
+        &mut self,
+        context: &mut StreamContext,
+        direction: Direction,
+        fields: TcpFields,
+        packet: &Packet,
+        bytes: &[u8],
+        mut deliver: impl FnMut(Delivery),
+    ) -> Segment {
+        let header = Header::new(fields, packet, bytes);
+        let mut established = self.is_established();
+        let mut backlogs = self.backlogs.take().unwrap_or_else(|| context.lend_backlogs());
+        let was_synchronised = self.is_synchronised();
+        if !was_synchronised {
+            self.shake_hands(context, &mut backlogs, direction, &header);
+        }
+        if self.is_tracked() {
+            self.streams[direction].flags.0 |= header.flags.0;
+        }
+
+        let mut fate = Fate::NoHandshake;
+        if self.is_synchronised() {
+            let mut turn =
+                Turn { session: self, backlogs: &mut backlogs, context, deliver: &mut deliver };
+            if !was_synchronised {
+                // The bare ACK that completes a handshake is not yet established; one that brings data is.
+                established |= !header.payload.is_empty()
+                    || turn.backlogs.0.iter().any(|early| !early.is_empty());
+                Direction::BOTH.into_iter().for_each(|direction| turn.stream(direction).catch_up());
+            }
+            fate = turn.take(direction, &header);
+        }
+        if backlogs.0.iter().all(Backlog::is_empty) {
+            context.recycle(backlogs);
+        } else {
+            self.backlogs = Some(backlogs);
+        }
+
+        match fate {
+            _ if header.payload.is_empty() => fate = Fate::Empty,
+            Fate::Retransmitted => context.counters.retransmitted += 1,
+            Fate::Conflicting => context.counters.conflicting += 1,
+            Fate::Rejected => context.counters.rejected += 1,
+            _ => {}
+        }
+        Segment { established, fate }
+    }
+
+    /// `carried_data` says whether any packet of the flow had a payload.
+    pub(crate) fn flush(
+        &mut self,
+        context: &mut StreamContext,
+        carried_data: bool,
+        mut deliver: impl FnMut(Delivery),
+    ) {
+        let mut backlogs = self.backlogs.take().unwrap_or_else(|| context.lend_backlogs());
+        if self.is_synchronised() {
+            let mut turn =
+                Turn { session: self, backlogs: &mut backlogs, context, deliver: &mut deliver };
+            Direction::BOTH.into_iter().for_each(|direction| turn.stream(direction).flush());
+        } else {
+            context.counters.no_handshake += u64::from(carried_data);
+        }
+        backlogs.0.iter_mut().for_each(|backlog| backlog.clear(&mut context.budget));
+        context.recycle(backlogs);
+    }
+
+    fn follow_close(&mut self) {
+        if !self.is_synchronised() || self.state == State::Closed {
+            return;
+        }
+        let [client, server] = &self.streams.0;
+        let is_finished = |stream: &Stream| stream.acknowledged.is_after(stream.highest);
+        self.state = match (client.has_fin, server.has_fin) {
+            (false, false) => State::Established,
+            (true, false) => State::CloseWait,
+            (false, true) if is_finished(server) => State::FinWait2,
+            (false, true) => State::FinWait1,
+            (true, true) if is_finished(client) && is_finished(server) => State::Closed,
+            (true, true) if matches!(self.state, State::CloseWait | State::LastAck) => {
+                State::LastAck
+            }
+            (true, true) => State::TimeWait,
+        };
+    }
+}
+
+/// A synchronised connection, with all that it needs while one packet is handled.
+struct Turn<'a, F> {
+    session: &'a mut TcpSession,
+    backlogs: &'a mut PerDirection<Backlog>,
+    context: &'a mut StreamContext,
+    deliver: &'a mut F,
+}
+
+impl<F: FnMut(Delivery)> Turn<'_, F> {
+    fn stream(&mut self, direction: Direction) -> Reassembler<'_, F> {
+        Reassembler {
+            direction,
+            stream: &mut self.session.streams[direction],
+            backlog: &mut self.backlogs[direction],
+            context: self.context,
+            deliver: self.deliver,
+        }
+    }
+
+    fn take(&mut self, direction: Direction, header: &Header) -> Fate {
+        if header.has(TcpFlags::RST) {
+            self.reset(direction, header);
+            return Fate::Rejected;
+        }
+        if header.has(TcpFlags::SYN) {
+            if header.acknowledgement.is_none()
+                && header.start != self.session.streams[direction].origin
+            {
+                self.session.other_syn = Some(direction);
+                self.session.other_origin = header.start;
+            }
+            return Fate::Rejected;
+        }
+        let Some(acknowledgement) = header.acknowledgement else { return Fate::Rejected };
+        if !self.validate(direction, header, acknowledgement) {
+            return Fate::Rejected;
+        }
+
+        let has_data = !header.payload.is_empty();
+        self.stream(direction.opposite()).acknowledge(acknowledgement, has_data);
+        let fate = if has_data {
+            self.stream(direction).add(header.start, header.payload)
+        } else {
+            Fate::Empty
+        };
+        if header.has(TcpFlags::FIN) {
+            self.finish(direction, header.end());
+        }
+        self.session.follow_close();
+        fate
+    }
+
+    /// Whether the receiver might take this segment.
+    ///
+    /// Even a segment that fails moves the window that it offers, and shows how far its sender has
+    /// got. So after the sensor has lost more than a window, the two sides vouch for each other.
+    fn validate(
+        &mut self,
+        direction: Direction,
+        header: &Header,
+        acknowledgement: Sequence,
+    ) -> bool {
+        let [client, server] = &mut self.session.streams.0;
+        let (own, peer) =
+            if direction == Direction::ToServer { (client, server) } else { (server, client) };
+        if !peer.acknowledged.is_after(acknowledgement) {
+            peer.window_end = acknowledgement + own.scaled(header.window);
+        }
+        let is_one_sided = peer.is_silent();
+        if is_one_sided {
+            own.window_end = own.highest + own.scaled(u16::MAX);
+        }
+        if !own.admits(header.start) {
+            return false;
+        }
+        if !is_one_sided && !peer.could_have_reached(acknowledgement, own.scaled(u16::MAX)) {
+            if !own.has_fin {
+                own.highest = own.highest.later(header.start);
+            }
+            return false;
+        }
+        header.payload.is_empty() || own.accept_timestamp(header)
+    }
+
+    fn finish(&mut self, direction: Direction, end: Sequence) {
+        let own = &mut self.session.streams[direction];
+        if own.has_fin || own.highest.is_after(end) {
+            return;
+        }
+        own.highest = end;
+        own.has_fin = true;
+        let acknowledged = own.acknowledged;
+        let mut stream = self.stream(direction);
+        stream.acknowledge(acknowledged, false);
+        stream.catch_up();
+    }
+
+    fn reset(&mut self, direction: Direction, header: &Header) {
+        let own = &self.session.streams[direction];
+        let is_past_depth = own.progress == Progress::PastDepth && header.start == own.highest;
+        if !own.is_reset_by(header.start) && !is_past_depth {
+            return;
+        }
+        self.session.state = State::Closed;
+        for direction in Direction::BOTH {
+            let mut stream = self.stream(direction);
+            stream.flush();
+            stream.end(Progress::Closed);
+        }
+    }
+}
