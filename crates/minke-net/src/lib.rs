@@ -1,13 +1,18 @@
 //! Frames to packets, flows and ordered streams. Internal to minke.
 
+mod checksum;
+mod decode;
 mod direction;
 mod flow;
 mod packet;
 mod tcp;
 
+pub use decode::{Anomalies, Anomaly, Undecoded, decode, decode_datagram, decode_tunnel};
 pub use direction::{Direction, PerDirection};
 pub use flow::{
     EndReason, Flow, FlowConfig, FlowCounters, FlowIndex, FlowState, FlowTable, Timeouts,
 };
-pub use packet::{Address, Extent, IpVersion, Packet, TcpFields, TcpFlags, Transport};
+pub use packet::{
+    Address, Extent, Fragment, IpVersion, Packet, TcpFields, TcpFlags, Transport, Tunnel,
+};
 pub use tcp::{Delivery, Fate, Segment, StreamConfig, StreamContext, StreamCounters, TcpSession};
