@@ -14,7 +14,7 @@ const ICMPV6_PAIRS: &[(u8, u8)] =
     &[(128, 129), (130, 131), (133, 134), (135, 136), (139, 140), (144, 145)];
 
 /// The ICMP type that answers `kind`, or that `kind` answers.
-pub(crate) fn icmp_counterpart(protocol: u8, kind: u8) -> Option<u8> {
+fn icmp_counterpart(protocol: u8, kind: u8) -> Option<u8> {
     let pairs = if protocol == 1 { ICMP_PAIRS } else { ICMPV6_PAIRS };
     pairs.iter().find_map(|&(request, reply)| match kind {
         _ if kind == request => Some(reply),

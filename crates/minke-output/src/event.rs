@@ -1,7 +1,7 @@
 //! What the engine reports.
 
 use minke_capture::{LinkType, Timestamp};
-use minke_net::{Address, Direction, IpVersion, PerDirection};
+use minke_net::{Address, Direction, Flow, IpVersion, PerDirection};
 use minke_proto::Transaction;
 use minke_rules::model::Rule;
 
@@ -25,6 +25,19 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// A flow's connection, from the client to the server.
+    pub fn of_flow(flow: &Flow) -> Self {
+        Self {
+            flow_id: Some(flow.id()),
+            version: flow.version(),
+            protocol: flow.protocol(),
+            source: flow.client(),
+            destination: flow.server(),
+            icmp: flow.icmp(Direction::ToServer),
+            vlans: flow.vlans(),
+        }
+    }
+
     /// The same connection, seen from its other end.
     pub const fn reversed(self) -> Self {
         Self { source: self.destination, destination: self.source, ..self }
@@ -45,6 +58,13 @@ pub struct FlowTotals {
     pub bytes: PerDirection<u64>,
     /// The time of its first packet.
     pub started: Timestamp,
+}
+
+impl FlowTotals {
+    /// What `flow` has carried by now.
+    pub fn of_flow(flow: &Flow) -> Self {
+        Self { packets: flow.packets(), bytes: flow.bytes(), started: flow.started() }
+    }
 }
 
 /// A rule's match.

@@ -4,7 +4,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use minke_proto::Record;
 
-pub(crate) const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
+const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
 
 /// One line of JSON under construction. Whatever bytes it is given, the line is valid.
 pub(crate) struct Json<'a> {

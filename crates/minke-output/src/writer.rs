@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use minke_capture::{LinkType, Timestamp};
+use minke_net::Flow;
 use minke_proto::Transaction;
 use minke_rules::ProtocolId;
 
@@ -92,6 +93,14 @@ impl Writer {
     ) {
         for eve in &mut self.eve {
             eve.transaction(time, sequence, &connection, transaction);
+        }
+    }
+
+    /// Reports a flow that has ended.
+    #[inline]
+    pub fn flow(&mut self, flow: &Flow, application: Option<&'static str>, alerted: bool) {
+        for eve in &mut self.eve {
+            eve.flow(flow, application, alerted);
         }
     }
 
