@@ -26,7 +26,17 @@ impl<'a> Pattern<'a> {
 }
 
 /// The bit that tells an ASCII letter's two cases apart.
-pub(crate) const CASE_BIT: u8 = 0x20;
+const CASE_BIT: u8 = 0x20;
+
+/// The bit above [`CASE_BIT`], which every ASCII letter has.
+pub(crate) const LETTER_BIT: u8 = 0x40;
+
+/// Makes eight bytes the same in either case, for hashing. Some other bytes merge too (`[` and `{`),
+/// but not those that fill real input: zero and space stay apart.
+#[inline(always)]
+pub(crate) fn fold_case(word: u64) -> u64 {
+    word | (word & u64::from_ne_bytes([LETTER_BIT; 8])) >> 1
+}
 
 /// One occurrence of a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -61,8 +61,12 @@ fn overlaps_and_duplicates_are_all_reported() {
 #[test]
 fn a_match_is_found_across_every_boundary() {
     let text = b"Qwertyuiopasdfghjklzxcvbnm0123456789";
-    for length in [1, 2, 3, 4, 5, 8, 9, 16, 17, 33] {
-        let matchers = every_matcher(&[(text[..length].to_vec(), length % 2 == 0)]);
+    // The second pattern never occurs, but a short one changes which filters run.
+    for (length, other) in
+        [1, 2, 3, 4, 5, 8, 9, 16, 17, 33].into_iter().flat_map(|n| [(n, "#"), (n, "####")])
+    {
+        let matchers =
+            every_matcher(&[(text[..length].to_vec(), length % 2 == 0), (other.into(), false)]);
         for start in (0..140).chain(470..530).chain(1015..1030) {
             let end = start + length;
             let mut haystack = vec![b'.'; end + 70];
@@ -149,6 +153,14 @@ proptest! {
         haystack in vec(tricky_byte(), 0..1200),
     ) {
         check(&literals, &haystack);
+    }
+
+    #[test]
+    fn long_patterns_over_few_bytes(
+        literals in vec((vec(tricky_byte(), 4..12), any::<bool>()), 1..200),
+        pieces in vec((any::<Index>(), any::<Index>(), 0..4_u8), 0..120),
+    ) {
+        check(&literals, &splice(&literals, &pieces));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The first round: one block of input through the filters.
 
-use super::filters::{Filters, Hits};
+use super::filters::{Filters, Hits, PairFilters, WindowFilter};
 use crate::vector::{Kernel, Simd, WINDOW};
 
 /// The positions that one word of a [`Positions`] covers.
@@ -106,16 +106,65 @@ impl Hits {
 /// Filters the first `count` positions of `input`, one at a time.
 #[inline(always)]
 fn scalar_group(filters: &Filters, input: &[u8], count: usize) -> Hits {
-    // Going backwards, the window takes one new byte a step. Zeros stand in for bytes past the end.
-    let (tested, after) = input.split_at(count);
-    let slide = |window: u32, &byte: &u8| window << 8 | u32::from(byte);
-    let mut window = after.iter().take(WINDOW - 1).rev().fold(0, slide);
-    let mut hits = Hits::default();
-    for byte in tested.iter().rev() {
-        window = slide(window, byte);
-        let Hits { short, long } = filters.test(window);
-        hits = Hits { short: hits.short << 1 | short, long: hits.long << 1 | long };
+    let Some(pairs) = &filters.pairs else {
+        return Hits { short: 0, long: scalar_windows(&filters.windows, input, count) };
+    };
+    // Filter 3 has a loop of its own, so that neither loop branches on what a filter says.
+    let mut hits = scalar_pairs(pairs, input, count);
+    let mut undecided = hits.long;
+    while undecided != 0 {
+        let offset = undecided.trailing_zeros();
+        let window = input[offset as usize..].first_chunk();
+        hits.long ^=
+            u64::from(!window.is_some_and(|&window| filters.windows.test(window))) << offset;
+        undecided &= undecided - 1;
     }
+    hits
+}
+
+#[inline(always)]
+fn scalar_pairs(filters: &PairFilters, input: &[u8], count: usize) -> Hits {
+    // Going backwards, the pair takes one new byte a step. A zero stands in for the byte past the end.
+    let mut pair = input.get(count).map_or(0, |&byte| u16::from(byte));
+    let mut hits = Hits::default();
+    for &byte in input[..count].iter().rev() {
+        pair = pair << 8 | u16::from(byte);
+        let Hits { short, long } = filters.test(pair);
+        hits = Hits { short: hits.short * 2 + short, long: hits.long * 2 + long };
+    }
+    hits
+}
+
+#[inline(always)]
+fn scalar_windows(filter: &WindowFilter, input: &[u8], count: usize) -> u64 {
+    let windows = input[..input.len().min(count + WINDOW - 1)].array_windows();
+    windows.rfold(0, |hits, &window| hits * 2 + u64::from(filter.test(window)))
+}
+
+/// Filters the first `VECTORS * S::LANES` positions of `input`.
+#[inline(always)]
+fn vectors<S: Simd, const VECTORS: usize>(simd: S, filters: &Filters, input: &[u8]) -> Hits {
+    let input = &input[..VECTORS * S::LANES + WINDOW - 1];
+    let mut windows = [simd.splat(0); VECTORS];
+    for (index, window) in windows.iter_mut().enumerate() {
+        *window = simd.windows(&input[index * S::LANES..]);
+    }
+    let mut hits = Hits { short: 0, long: u64::MAX };
+    if let Some(pairs) = &filters.pairs {
+        hits.long = 0;
+        for (index, &window) in windows.iter().enumerate() {
+            hits.add(pairs.test_vector(simd, window), index * S::LANES);
+        }
+        if hits.long == 0 {
+            return hits;
+        }
+    }
+    // Every lane goes through filter 3: that is cheaper than packing those that passed filter 2.
+    let mut third = 0;
+    for (index, &window) in windows.iter().enumerate() {
+        third |= filters.windows.test_vector(simd, window) << (index * S::LANES);
+    }
+    hits.long &= third;
     hits
 }
 
@@ -126,7 +175,7 @@ fn whole_group<S: Simd>(simd: S, filters: &Filters, input: &[u8]) -> Hits {
     let mut hits = Hits::default();
     for step in 0..GROUP / (2 * S::LANES) {
         let offset = step * 2 * S::LANES;
-        hits.add(filters.test_vectors::<S, 2>(simd, &input[offset..]), offset);
+        hits.add(vectors::<S, 2>(simd, filters, &input[offset..]), offset);
     }
     hits
 }
@@ -141,7 +190,7 @@ fn partial_group<S: Simd>(simd: S, filters: &Filters, input: &[u8], count: usize
         while done < with_window {
             // The last vector steps back to fit. A position that is tested twice sets the same bit.
             let offset = done.min(last_vector);
-            hits.add(filters.test_vectors::<S, 1>(simd, &input[offset..]), offset);
+            hits.add(vectors::<S, 1>(simd, filters, &input[offset..]), offset);
             done = offset + S::LANES;
         }
     }

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::filters::Filters;
+use super::filters::{Filters, Hits};
 use super::kernel::{BLOCK, Candidates, FilterBlock};
 use crate::vector::{Cpu, Emulated, Kernel};
 use crate::{InstructionSet, Pattern};
@@ -14,13 +14,16 @@ use crate::{InstructionSet, Pattern};
 type Found = (Vec<usize>, Vec<usize>);
 
 fn one_by_one(filters: &Filters, input: &[u8], positions: usize) -> Found {
-    let test = |start: usize| {
-        let window = std::array::from_fn(|i| input.get(start + i).copied().unwrap_or(0));
-        filters.test(u32::from_le_bytes(window))
+    let pair = |start: usize| {
+        let second = input.get(start + 1).copied().unwrap_or(0);
+        let pair = u16::from_le_bytes([input[start], second]);
+        filters.pairs.as_ref().map_or(Hits { short: 0, long: 1 }, |pairs| pairs.test(pair))
     };
+    let third =
+        |start: usize| input[start..].first_chunk().is_some_and(|&w| filters.windows.test(w));
     (
-        (0..positions).filter(|&start| test(start).short != 0).collect(),
-        (0..positions).filter(|&start| test(start).long != 0).collect(),
+        (0..positions).filter(|&start| pair(start).short != 0).collect(),
+        (0..positions).filter(|&start| pair(start).long != 0 && third(start)).collect(),
     )
 }
 
@@ -53,15 +56,14 @@ fn assert_kernels_agree(filters: &Filters, input: &[u8], positions: usize) {
 
 #[test]
 fn kernels_agree_at_every_length() {
-    let filters = Filters::new(&[b"a".as_slice(), b"ab", b"abca", b"cabc"].map(Pattern::new));
+    let patterns = [b"abca".as_slice(), b"cabc", b"a", b"ab"].map(Pattern::new);
     let input = b"abcab".repeat(BLOCK);
-    for length in (0..200).chain(BLOCK - 20..BLOCK + 20) {
-        for unneeded in 0..5 {
-            assert_kernels_agree(
-                &filters,
-                &input[..length],
-                length.saturating_sub(unneeded).min(BLOCK),
-            );
+    for filters in [Filters::new(&patterns), Filters::new(&patterns[..2])] {
+        for length in (0..200).chain(BLOCK - 20..BLOCK + 20) {
+            for unneeded in 0..5 {
+                let positions = length.saturating_sub(unneeded).min(BLOCK);
+                assert_kernels_agree(&filters, &input[..length], positions);
+            }
         }
     }
 }
@@ -70,8 +72,10 @@ fn kernels_agree_at_every_length() {
 fn filters_reject_most_positions() {
     let words: Vec<_> = (0..1000_u32).map(|n| n.wrapping_mul(0x2545_f491).to_be_bytes()).collect();
     let filters = Filters::new(&words.iter().map(|word| Pattern::new(word)).collect::<Vec<_>>());
-    let passed = (0..100_000_u32).map(|n| filters.test(n.wrapping_mul(0x85eb_ca6b)));
-    assert!(passed.filter(|hits| hits.short | hits.long != 0).count() < 100);
+    let input: Vec<_> =
+        (0..25_000_u32).flat_map(|n| n.wrapping_mul(0x85eb_ca6b).to_le_bytes()).collect();
+    let (short, long) = one_by_one(&filters, &input, input.len());
+    assert!(short.is_empty() && long.len() < input.len() / 200, "{} passed", long.len());
 }
 
 proptest! {

@@ -40,12 +40,11 @@ impl Simd for Avx2 {
         // Two loads that overlap read the eleven bytes and none beyond. A byte shuffle stays within
         // each half of the register, so the low half gets bytes 0 to 7 and the high half 3 to 10.
         let bytes = &bytes[..Self::LANES + WINDOW - 1];
-        let load = |offset: usize| i64::from_le_bytes(std::array::from_fn(|i| bytes[offset + i]));
-        let (low, high) = (load(0), load(3));
-        // SAFETY: `self` proves AVX2.
+        // SAFETY: `self` proves AVX2. Each load reads eight of the eleven bytes, and may be unaligned.
         unsafe {
-            let halves =
-                _mm256_blend_epi32::<0xf0>(_mm256_set1_epi64x(low), _mm256_set1_epi64x(high));
+            let low = _mm256_broadcastq_epi64(_mm_loadu_si64(bytes.as_ptr()));
+            let high = _mm256_broadcastq_epi64(_mm_loadu_si64(bytes[3..].as_ptr()));
+            let halves = _mm256_blend_epi32::<0xf0>(low, high);
             #[rustfmt::skip]
             let sliding = _mm256_setr_epi8(
                 0, 1, 2, 3,  1, 2, 3, 4,  2, 3, 4, 5,  3, 4, 5, 6,

@@ -5,13 +5,14 @@ use std::ops::Range;
 use super::literal::{Literal, WORD, Word};
 use super::{Bucket, HashTable, Verifier};
 use crate::Pattern;
-use crate::pattern::CASE_BIT;
+use crate::pattern::fold_case;
 
-/// A bucket with more patterns than this gets a table.
-const CROWDED: usize = 2;
+/// A bucket with more patterns than this gets a table. On web traffic and rule sets, 2 was slower
+/// for long patterns and 8 for short ones.
+const CROWDED: usize = 4;
 
 /// The least number of buckets that a table has for each distinct key.
-const BUCKETS_PER_KEY: usize = 2;
+const BUCKETS_PER_KEY: usize = 4;
 
 /// A pattern on its way down the tree.
 #[derive(Clone, Copy)]
@@ -35,6 +36,7 @@ struct Tree<'a> {
     tables: Vec<HashTable>,
     literals: Vec<Literal>,
     words: Vec<Word>,
+    indices: Vec<u32>,
     /// A stack in place of recursion: the tree can be as deep as a pattern is long.
     pending: Vec<Pending>,
 }
@@ -47,6 +49,7 @@ pub(super) fn build(patterns: &[Pattern], indices: impl Iterator<Item = u32>) ->
         tables: Vec::new(),
         literals: Vec::with_capacity(members.len()),
         words: Vec::new(),
+        indices: Vec::with_capacity(members.len()),
         pending: vec![Pending { bucket: 0, members: 0..members.len(), shared: 0 }],
     };
     while let Some(pending) = tree.pending.pop() {
@@ -57,6 +60,7 @@ pub(super) fn build(patterns: &[Pattern], indices: impl Iterator<Item = u32>) ->
         tables: tree.tables.into(),
         literals: tree.literals.into(),
         words: tree.words.into(),
+        indices: tree.indices.into(),
     }
 }
 
@@ -76,26 +80,31 @@ impl<'a> Tree<'a> {
             return self.add_literals(members);
         }
         let table = self.add_table(&mut members[ended..], pending.members.start + ended, shared);
-        Bucket { table, ..self.add_literals(&members[..ended]) }
+        Bucket { table, ..self.add_literals(&mut members[..ended]) }
     }
 
-    /// How many first bytes `members` share, case bits aside, given that they share `known`.
+    /// How many first bytes `members` share, case aside, given that they share `known`.
     fn shared_length(&self, members: &[Member], known: usize) -> usize {
         let first = self.bytes(&members[0]);
-        let agree = |offset: usize, member: &Member| {
-            self.bytes(member)
-                .get(offset)
-                .is_some_and(|byte| (byte ^ first[offset]) & !CASE_BIT == 0)
-        };
+        let folded =
+            |bytes: &[u8], offset: usize| bytes.get(offset).map(|&byte| fold_case(byte.into()));
+        let agree =
+            |offset, member: &Member| folded(self.bytes(member), offset) == folded(first, offset);
         (known..first.len())
             .find(|&offset| !members.iter().all(|member| agree(offset, member)))
             .unwrap_or(first.len())
     }
 
-    fn add_literals(&mut self, members: &[Member]) -> Bucket {
+    /// Makes a bucket of `members`. Copies of a pattern become one literal, which is compared once.
+    fn add_literals(&mut self, members: &mut [Member]) -> Bucket {
+        let pattern = |member: &Member| self.patterns[member.index as usize];
+        members.sort_unstable_by_key(|member| (pattern(member).bytes, pattern(member).caseless));
         let start = self.literals.len() as u32;
-        for &Member { index, .. } in members {
-            self.literals.push(Literal::new(index, self.patterns[index as usize], &mut self.words));
+        for copies in members.chunk_by(|left, right| pattern(left) == pattern(right)) {
+            let first = self.indices.len() as u32;
+            self.indices.extend(copies.iter().map(|member| member.index));
+            let indices = first..self.indices.len() as u32;
+            self.literals.push(Literal::new(pattern(&copies[0]), indices, &mut self.words));
         }
         Bucket { start, end: self.literals.len() as u32, ..Bucket::EMPTY }
     }

@@ -1,5 +1,7 @@
 //! Compares a pattern with the input, eight bytes at a time and without a branch on case.
 
+use std::ops::Range;
+
 use crate::Pattern;
 
 /// The bytes that are compared at once.
@@ -52,16 +54,17 @@ pub(super) struct Literal {
     /// patterns that begin alike tend to end differently.
     tail: u32,
     pub(super) length: u32,
-    pub(super) pattern: u32,
+    /// The range of `Verifier::indices` to report.
+    pub(super) indices: Range<u32>,
 }
 
 impl Literal {
-    pub(super) fn new(index: u32, pattern: Pattern, pool: &mut Vec<Word>) -> Self {
+    pub(super) fn new(pattern: Pattern, indices: Range<u32>, pool: &mut Vec<Word>) -> Self {
         let (length, tail) = (pattern.bytes.len(), pool.len() as u32);
         pool.extend(
             (1..length.div_ceil(WORD)).map(|word| Word::new(pattern, length - word * WORD)),
         );
-        Self { head: Word::new(pattern, 0), tail, length: length as u32, pattern: index }
+        Self { head: Word::new(pattern, 0), tail, length: length as u32, indices }
     }
 
     /// Whether `input`, whose first word is `head`, starts with this pattern.

@@ -9,21 +9,18 @@
 //! its shortest pattern has. Patterns that end within the shared bytes stay in the bucket above.
 //! A search follows one path down, and compares the few patterns that it meets on the way.
 //!
-//! Tables keep no keys and ignore the case bit of every byte. They only narrow the choice: the
-//! comparison, which covers the whole pattern, decides. So patterns that differ in nothing but
-//! case bits share a bucket, however many they are.
+//! Tables keep no keys and ignore case. They only narrow the choice: the comparison, which covers
+//! the whole pattern, decides. So patterns that differ in nothing but case share a bucket, however
+//! many they are.
 
 mod build;
 mod literal;
 #[cfg(test)]
 mod tests;
 
-use crate::pattern::CASE_BIT;
+use crate::pattern::fold_case;
 use crate::{Match, Pattern};
-use literal::{Literal, WORD, Word, load};
-
-/// Makes a word the same in either case.
-const FOLD: u64 = u64::from_ne_bytes([CASE_BIT; WORD]);
+use literal::{Literal, Word, load};
 
 #[derive(Clone, Copy)]
 struct Bucket {
@@ -52,7 +49,7 @@ struct HashTable {
 impl HashTable {
     #[inline(always)]
     fn hash(&self, bytes: &[u8]) -> u64 {
-        (load(bytes, self.offset as usize) | FOLD).wrapping_mul(self.multiplier)
+        fold_case(load(bytes, self.offset as usize)).wrapping_mul(self.multiplier)
     }
 
     #[inline(always)]
@@ -68,6 +65,8 @@ pub(crate) struct Verifier {
     tables: Box<[HashTable]>,
     literals: Box<[Literal]>,
     words: Box<[Word]>,
+    /// For each literal, the positions of its copies among the patterns as they were given.
+    indices: Box<[u32]>,
 }
 
 impl Verifier {
@@ -87,7 +86,10 @@ impl Verifier {
             for literal in &self.literals[bucket.start as usize..bucket.end as usize] {
                 if literal.is_prefix_of(input, head, &self.words) {
                     let end = start + literal.length as usize;
-                    report(Match { pattern: literal.pattern as usize, start, end });
+                    let copies = literal.indices.start as usize..literal.indices.end as usize;
+                    for &index in &self.indices[copies] {
+                        report(Match { pattern: index as usize, start, end });
+                    }
                 }
             }
             let Some(table) = self.tables.get(bucket.table as usize) else { return };
@@ -100,5 +102,6 @@ impl Verifier {
             + size_of_val(&*self.tables)
             + size_of_val(&*self.literals)
             + size_of_val(&*self.words)
+            + size_of_val(&*self.indices)
     }
 }

@@ -31,6 +31,12 @@ fn a_shared_prefix_does_not_make_a_long_walk() {
 }
 
 #[test]
+fn copies_of_a_pattern_are_compared_once() {
+    let verifier = verifier(&vec!["User-Agent: curl".to_owned(); 1000]);
+    assert_eq!(longest_walk(&verifier, verifier.buckets[0]), 2);
+}
+
+#[test]
 fn memory_follows_the_patterns_when_each_extends_the_last() {
     let patterns: Vec<_> = (1..=1000).map(|length| "a".repeat(length)).collect();
     let bytes: usize = patterns.iter().map(String::len).sum();
