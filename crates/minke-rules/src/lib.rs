@@ -1,8 +1,44 @@
 //! Rule text to typed rules, with located diagnostics. Internal to minke.
+//!
+//! ```
+//! use minke_rules::{Loader, Variables, Vocabulary};
+//!
+//! let mut loader = Loader::new(Vocabulary::default(), Variables::default());
+//! loader.load_text("a.rules", r#"alert tcp any any -> $HOME_NET 23 (content:"root"; sid:1;)"#);
+//! loader.load_text("b.rules", r#"alert tcp any any -> $HOME_NET 23 (contnet:"root"; sid:2;)"#);
+//! let set = loader.finish();
+//! assert_eq!((set.rules.len(), set.refused), (1, 1));
+//! assert!(set.diagnostics[0].to_string().starts_with("b.rules:1:36: "));
+//! ```
+//!
+//! `source` cuts a file into logical lines, and `syntax` cuts a line into a header and options.
+//! Each option's entry in `keywords` changes a `Draft`, which becomes a [`model::Rule`].
 
+mod catalog;
+mod context;
+mod diagnostic;
+mod draft;
+mod filters;
+mod header;
+mod keywords;
+mod lexicon;
+mod lists;
+mod loader;
 pub mod model;
+mod reader;
+mod searches;
+mod source;
+mod syntax;
+mod values;
+mod variables;
 mod vocabulary;
 
+pub use catalog::{Classification, Classifications, References};
+pub use diagnostic::{Diagnostic, Severity};
+pub use keywords::{Keyword, KeywordGroup, keywords};
+pub use loader::{Loader, RuleSet};
+pub use source::LoadError;
+pub use variables::{VariableError, Variables};
 pub use vocabulary::{
     FieldId, FieldKeyword, FieldSyntax, FieldWord, ProtocolId, ProtocolWord, Vocabulary,
 };

@@ -4,6 +4,7 @@ mod condition;
 mod effect;
 mod header;
 mod inspection;
+mod step;
 mod threshold;
 
 use std::sync::Arc;

@@ -1,0 +1,73 @@
+//! What the rules of one load share: definitions, and one copy of each repeated value.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::catalog::{Classifications, References};
+use crate::diagnostic::{Fault, Parsed};
+use crate::model::{AddressSet, PortSet};
+use crate::variables::Variables;
+
+#[derive(Default)]
+pub(crate) struct Context {
+    pub variables: Variables,
+    pub classifications: Classifications,
+    pub references: References,
+    /// The warnings about the rule being read.
+    pub warnings: Vec<Fault>,
+    /// The messages of the warnings that are given only once.
+    warned: HashSet<String>,
+    strings: HashSet<Arc<str>>,
+    address_lists: HashMap<Box<str>, Arc<AddressSet>>,
+    port_lists: HashMap<Box<str>, Arc<PortSet>>,
+}
+
+impl Context {
+    pub fn new(variables: Variables) -> Self {
+        Self { variables, ..Self::default() }
+    }
+
+    pub fn intern(&mut self, text: &str) -> Arc<str> {
+        if let Some(shared) = self.strings.get(text) {
+            return shared.clone();
+        }
+        let shared = Arc::<str>::from(text);
+        self.strings.insert(shared.clone());
+        shared
+    }
+
+    /// Warns of a fault in the definitions, which any number of rules may meet.
+    pub fn warn_once(&mut self, fault: Fault) {
+        if self.warned.insert(fault.message.clone()) {
+            self.warnings.push(fault);
+        }
+    }
+
+    pub fn addresses(&mut self, text: &str) -> Parsed<Arc<AddressSet>> {
+        if let Some(set) = self.address_lists.get(text) {
+            return Ok(set.clone());
+        }
+        let (set, widened) = self.variables.address_list(text)?;
+        if let Some(fault) = widened.map(read_as_any) {
+            self.warn_once(fault);
+        }
+        Ok(self.address_lists.entry(text.into()).or_insert(set.into()).clone())
+    }
+
+    pub fn ports(&mut self, text: &str) -> Parsed<Arc<PortSet>> {
+        if let Some(set) = self.port_lists.get(text) {
+            return Ok(set.clone());
+        }
+        let (set, widened) = self.variables.port_list(text)?;
+        if let Some(fault) = widened.map(read_as_any) {
+            self.warn_once(fault);
+        }
+        Ok(self.port_lists.entry(text.into()).or_insert(set.into()).clone())
+    }
+}
+
+fn read_as_any(name: &str) -> Fault {
+    Fault::new(format!("${name} negates a variable that is `any`, so it is read as `any` too"))
+        .help(format!("set {name} to `any` to say so"))
+}

@@ -1,0 +1,68 @@
+//! Keywords that limit how often a rule alerts.
+
+use super::Keyword;
+use crate::diagnostic::{Fault, Parsed, refuse};
+use crate::draft::Draft;
+use crate::model::{Threshold, ThresholdKind, Track};
+use crate::values::{arguments, choose, first_word, number, required, set_once};
+
+pub(super) const KEYWORDS: &[Keyword] = &[
+    Keyword {
+        names: &["threshold"],
+        argument: "type limit|threshold|both,track BY,count N,seconds N",
+        help: "Alerts on a period's first N matches, on every Nth, or only on the Nth.",
+        parse: |draft, text| add(draft, text, None),
+    },
+    Keyword {
+        names: &["detection_filter"],
+        argument: "track BY,count N,seconds N",
+        help: "Alerts on each match after a period's first N.",
+        parse: |draft, text| add(draft, text, Some(ThresholdKind::DetectionFilter)),
+    },
+];
+
+const KINDS: &[(&str, ThresholdKind)] = &[
+    ("limit", ThresholdKind::Limit),
+    ("threshold", ThresholdKind::Threshold),
+    ("both", ThresholdKind::Both),
+];
+
+const TRACKS: &[(&str, Track)] = &[
+    ("by_src", Track::Source),
+    ("by_dst", Track::Destination),
+    ("by_both", Track::Pair),
+    ("by_rule", Track::Rule),
+    ("by_flow", Track::Flow),
+];
+
+fn add(draft: &mut Draft<'_>, text: &str, kind: Option<ThresholdKind>) -> Parsed {
+    if draft.threshold.is_some() {
+        refuse!("a rule can have only one `threshold` or `detection_filter`");
+    }
+    draft.threshold = Some(draft.locate(parse(arguments(text), kind)?));
+    Ok(())
+}
+
+/// Reads the arguments, in any order. They give the type unless `kind` does.
+pub(crate) fn parse<'a>(
+    arguments: impl IntoIterator<Item = &'a str>,
+    mut kind: Option<ThresholdKind>,
+) -> Parsed<Threshold> {
+    let (mut track, mut count, mut seconds) = (None, None, None);
+    for argument in arguments {
+        let (key, value) = first_word(argument);
+        match &*key.to_ascii_lowercase() {
+            "type" => set_once(&mut kind, choose(value, KINDS)?, key)?,
+            "track" => set_once(&mut track, choose(value, TRACKS)?, key)?,
+            "count" => set_once(&mut count, number(value, 1..=u32::MAX)?, key)?,
+            "seconds" => set_once(&mut seconds, number(value, 0..=u32::MAX)?, key)?,
+            _ => return Err(Fault::expected("`type`, `track`, `count` or `seconds`", argument)),
+        }
+    }
+    Ok(Threshold {
+        kind: required(kind, "type")?,
+        track: required(track, "track")?,
+        count: required(count, "count")?,
+        seconds: required(seconds, "seconds")?,
+    })
+}

@@ -1,0 +1,73 @@
+//! Every word that may start an option: the language's own and the protocols'.
+
+use foldhash::HashMap;
+
+use crate::diagnostic::{Fault, Parsed, Quoted};
+use crate::keywords::{Keyword, keywords};
+use crate::{FieldId, FieldSyntax, FieldWord, ProtocolWord, Vocabulary};
+
+/// What an option's name stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum Word {
+    Keyword(&'static Keyword),
+    Field(FieldWord),
+    /// An old spelling that moves the content before it into this buffer.
+    Modifier(FieldId),
+}
+
+pub(crate) struct Lexicon {
+    vocabulary: Vocabulary,
+    words: HashMap<&'static str, Word>,
+}
+
+impl Lexicon {
+    pub fn new(vocabulary: Vocabulary) -> Self {
+        let mut words = HashMap::default();
+        for field in &vocabulary.fields {
+            words.extend(field.keyword.names.iter().map(|&name| (name, Word::Field(*field))));
+            if let FieldSyntax::Buffer { modifiers, .. } = field.keyword.syntax {
+                words.extend(modifiers.iter().map(|&name| (name, Word::Modifier(field.id))));
+            }
+        }
+        for keyword in keywords().iter().flat_map(|group| group.keywords) {
+            words.extend(keyword.names.iter().map(|&name| (name, Word::Keyword(keyword))));
+        }
+        Self { vocabulary, words }
+    }
+
+    pub fn find(&self, name: &str) -> Option<Word> {
+        self.words.get(name).or_else(|| self.words.get(&*name.to_ascii_lowercase())).copied()
+    }
+
+    pub fn word(&self, name: &str) -> Parsed<Word> {
+        self.find(name).ok_or_else(|| {
+            Fault::new(format!("the keyword {} is unknown or not supported", Quoted(name)))
+                .suggest(name, self.words.keys().copied())
+        })
+    }
+
+    /// The buffer that another keyword searches.
+    pub fn buffer(&self, name: &str) -> Parsed<FieldId> {
+        match self.find(name) {
+            Some(Word::Field(field)) => Ok(field.id),
+            _ => Err(Fault::new(format!("the buffer `{name}` is not supported"))),
+        }
+    }
+
+    /// The buffer that a `pcre` flag selects.
+    pub fn flagged_buffer(&self, flag: char) -> Option<FieldId> {
+        self.vocabulary.fields.iter().find_map(|field| match field.keyword.syntax {
+            FieldSyntax::Buffer { pcre_flag, .. } if pcre_flag == Some(flag) => Some(field.id),
+            _ => None,
+        })
+    }
+
+    pub fn protocol(&self, name: &str) -> Parsed<&ProtocolWord> {
+        let protocols = &self.vocabulary.protocols;
+        let is_named =
+            |word: &&ProtocolWord| word.names.iter().any(|n| n.eq_ignore_ascii_case(name));
+        protocols.iter().find(is_named).ok_or_else(|| {
+            Fault::new(format!("the protocol {} is unknown or not supported", Quoted(name)))
+        })
+    }
+}
