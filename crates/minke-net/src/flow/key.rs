@@ -2,6 +2,8 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use minke_capture::Frame;
+
 use super::config::Family;
 use crate::{Address, Direction, IpVersion, Packet, Transport};
 
@@ -103,6 +105,12 @@ impl Key {
             .find(|&way| self.sender(way) == source && self.sender(way.opposite()) == destination)
     }
 
+    /// The id of a flow that `frame` starts. The frame's number makes ids differ within a run, its time
+    /// between runs, and the key between a tunnel and the flow inside it. JSON readers keep 53 bits exactly.
+    pub fn flow_id(&self, frame: &Frame) -> u64 {
+        self.hash(&FrameSeed(frame), false) >> 11
+    }
+
     /// The same for both directions. The ends are sorted, not mixed, so that no sender can choose collisions.
     pub fn hash(&self, secret: &impl BuildHasher, use_vlans: bool) -> u64 {
         let (client, server) = (self.sender(Direction::ToServer), self.sender(Direction::ToClient));
@@ -126,4 +134,15 @@ fn icmp_ports(kind: u8, pairs: &[(u8, u8)]) -> [u16; 2] {
             if kind == request { reply } else { request }.into()
         }),
     ]
+}
+
+/// SipHash keyed with a frame's number and time: the same on every run.
+struct FrameSeed<'a>(&'a Frame);
+
+impl BuildHasher for FrameSeed<'_> {
+    type Hasher = siphasher::sip::SipHasher13;
+
+    fn build_hasher(&self) -> Self::Hasher {
+        Self::Hasher::new_with_keys(self.0.sequence, self.0.time.nanos())
+    }
 }

@@ -1,5 +1,6 @@
 //! Flows: which packets belong together, and for how long.
 
+mod clock;
 mod config;
 mod key;
 mod queues;

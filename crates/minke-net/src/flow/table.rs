@@ -1,24 +1,18 @@
 //! The flow table: slots, an index into them, and the ways in which a flow leaves.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use minke_capture::{Frame, Timestamp};
 
+use super::clock::{SweepClock, is_current};
 use super::config::Class;
 use super::key::Key;
 use super::queues::Queues;
 use super::{EndReason, Flow, FlowConfig, FlowState};
 use crate::tcp::Reuse;
 use crate::{Direction, Packet, TcpFlags, TcpSession, Transport};
-
-/// A sweep leaves a flow this many seconds past its time-out, for packets that are slightly out of order.
-const GRACE: u64 = 2;
-
-/// A step of the clock by more seconds than this is a jump.
-const JUMP: u64 = 10;
 
 /// A flow's place in its table, valid until the flow is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,8 +49,7 @@ pub struct FlowTable<T> {
     retired: VecDeque<FlowIndex>,
     /// The flow that was touched last and its class then, which TCP tracking may since have changed.
     latest: Option<(u32, Class)>,
-    /// The second of the previous sweep.
-    swept: Option<u64>,
+    clock: SweepClock,
     counters: FlowCounters,
 }
 
@@ -73,7 +66,7 @@ impl<T: Default> FlowTable<T> {
             queues: Queues::default(),
             retired: VecDeque::new(),
             latest: None,
-            swept: None,
+            clock: SweepClock::default(),
             counters: FlowCounters::default(),
         }
     }
@@ -147,32 +140,33 @@ impl<T: Default> FlowTable<T> {
         (occupant_mut(&mut self.flows, index.0), &mut self.values[index.0 as usize])
     }
 
-    /// Retires the flows that have timed out by `now`.
-    ///
-    /// One wrong timestamp must not end every flow, so a jump is believed only by the next sweep.
+    /// Retires the flows that have timed out by `now`. After a jump of the clock it runs one sweep
+    /// late, so that one wrong timestamp cannot end every flow.
     pub fn sweep(&mut self, now: Timestamp) {
         self.refile_latest();
-        let now = now.seconds();
-        if self.swept.replace(now).is_some_and(|previous| now > previous + JUMP) {
-            return;
-        }
+        let now = self.clock.believe(now.seconds());
         for class in Class::all() {
-            let timeout = class.timeout(&self.config);
             while let Some((slot, second)) = self.queues.front(class) {
-                if second > now + timeout + JUMP {
-                    // The clock went back. The flow's wait starts again, so that it holds up no other.
-                    self.queues.move_to_back(slot, class, now);
-                } else if now <= second + timeout + GRACE {
+                if is_current(second, class.timeout(&self.config), now) {
                     break;
-                } else if let actual = occupant(&self.flows, slot).class()
-                    && actual != class
-                {
-                    self.queues.move_to_back(slot, actual, second);
-                } else {
-                    self.counters.timed_out += 1;
-                    self.retire(slot, EndReason::Timeout);
                 }
+                self.review(slot, second, now);
             }
+        }
+    }
+
+    /// Retires a flow whose place in its queue is out of date, or gives it a current one.
+    fn review(&mut self, slot: u32, second: u64, now: u64) {
+        let flow = occupant(&self.flows, slot);
+        let (class, last_seen) = (flow.class(), flow.last_seen().seconds());
+        if is_current(last_seen, class.timeout(&self.config), now) {
+            self.queues.move_to_back(slot, class, last_seen);
+        } else if second > now {
+            // The clock went back. The flow's wait starts again, so that it holds up no other.
+            self.queues.move_to_back(slot, class, now);
+        } else {
+            self.counters.timed_out += 1;
+            self.retire(slot, EndReason::Timeout);
         }
     }
 
@@ -228,7 +222,7 @@ impl<T: Default> FlowTable<T> {
         if self.live() >= self.config.max_flows as usize {
             self.evict();
         }
-        let mut flow = Flow::new(key, flow_id(&key, frame), frame.time);
+        let mut flow = Flow::new(key, key.flow_id(frame), frame.time);
         let mut direction = Direction::ToServer;
         if let Transport::Tcp(fields) = packet.transport
             && fields.flags.contains(TcpFlags::SYN)
@@ -306,21 +300,4 @@ fn occupant(flows: &[Option<Flow>], slot: u32) -> &Flow {
 
 fn occupant_mut(flows: &mut [Option<Flow>], slot: u32) -> &mut Flow {
     flows[slot as usize].as_mut().expect("a flow index is not used after its release")
-}
-
-/// The frame's number makes ids differ within a run, and its time between runs. The key tells a
-/// tunnel from the flow inside it. JSON readers keep 53 bits exactly.
-fn flow_id(key: &Key, frame: &Frame) -> u64 {
-    key.hash(&FrameSeed(frame), false) >> 11
-}
-
-/// SipHash keyed with a frame's number and time: the same on every run and in every release.
-struct FrameSeed<'a>(&'a Frame);
-
-impl BuildHasher for FrameSeed<'_> {
-    type Hasher = siphasher::sip::SipHasher13;
-
-    fn build_hasher(&self) -> Self::Hasher {
-        Self::Hasher::new_with_keys(self.0.sequence, self.0.time.nanos())
-    }
 }

@@ -3,6 +3,7 @@
 use foldhash::fast::RandomState;
 
 use super::backlog::Backlog;
+use super::stream::MAX_DEPTH;
 use crate::PerDirection;
 
 /// How many emptied backlogs are kept for reuse.
@@ -79,8 +80,9 @@ pub struct StreamContext {
 impl StreamContext {
     /// A context with no connections.
     pub fn new(config: StreamConfig) -> Self {
+        let depth = if config.depth == 0 { MAX_DEPTH } else { config.depth.min(MAX_DEPTH) };
         Self {
-            config,
+            config: StreamConfig { depth, ..config },
             counters: StreamCounters::default(),
             budget: Budget { used: 0, cap: config.memory_cap },
             fingerprinter: RandomState::default(),

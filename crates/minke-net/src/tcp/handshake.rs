@@ -140,8 +140,10 @@ impl TcpSession {
         peer.window_end = acknowledgement + usize::from(header.window);
 
         let own = &mut self.streams[direction];
-        if !own.is_opened() || own.origin != header.start {
-            self.has_rival_answers |= own.is_opened();
+        if !own.is_opened() {
+            own.open(header.start);
+        } else if own.origin != header.start {
+            self.other_syn_ack = Some(direction);
             own.open(header.start);
         }
         own.scale = header.window_scale();
@@ -164,10 +166,12 @@ impl TcpSession {
             (false, false) if config.midstream => {
                 self.pick_up(context, direction, header.start, acknowledgement)
             }
-            (true, true) if continues && answers => {}
-            (true, true) if continues && self.has_rival_answers => {
-                self.streams[direction.opposite()].open(acknowledgement);
+            (true, true) if continues && self.other_syn_ack == Some(direction.opposite()) => {
+                if !acknowledgement.is_within(peer.origin, peer.highest) {
+                    self.streams[direction.opposite()].open(acknowledgement);
+                }
             }
+            (true, true) if continues && answers => {}
             // The SYN-ACK was missed. Unless told otherwise, wait for proof that the server is there.
             (true, false) if continues && (config.async_oneside || config.midstream) => {
                 self.assume_opened(direction.opposite(), acknowledgement);
@@ -225,15 +229,14 @@ impl TcpSession {
         let own = &mut self.streams[direction];
         if header.payload.is_empty()
             || !own.is_opened()
-            || !header.start.is_within(own.origin, own.highest)
+            || !header.start.is_within(own.origin, own.origin + EARLY_DATA_LIMIT)
         {
             return;
         }
         own.highest = own.highest.later(header.end());
         let position = header.start.since(own.origin) as u64;
         let has_room = backlog.stored() < EARLY_DATA_LIMIT && context.budget.is_ample();
-        let depth = context.config.depth;
-        if has_room && (depth == 0 || position < depth) {
+        if has_room && position < context.config.depth {
             backlog.store(position, header.payload, &mut context.budget);
         }
     }

@@ -105,8 +105,7 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
     }
 
     fn is_past_depth(&self, position: u64) -> bool {
-        let depth = self.context.config.depth;
-        depth != 0 && position >= depth
+        position >= self.context.config.depth
     }
 
     /// Takes `bytes` that start at the next position. Stored pieces came first, so they win.
@@ -159,15 +158,9 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
         for known in
             self.backlog.fingerprints().skip_while(|known| !known.end.is_after(first_in_doubt))
         {
-            if known.start.is_after(verified)
-                || start.is_after(known.start)
-                || known.end.is_after(end)
-            {
-                break;
-            }
-            if self.hash(&bytes[known.start.since(start) as usize..known.end.since(start) as usize])
-                != known.hash
-            {
+            let offset = |number: Sequence| number.0.wrapping_sub(start.0) as usize;
+            let Some(copy) = bytes.get(offset(known.start)..offset(known.end)) else { break };
+            if known.start.is_after(verified) || self.hash(copy) != known.hash {
                 return false;
             }
             verified = known.end;

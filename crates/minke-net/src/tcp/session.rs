@@ -44,8 +44,8 @@ pub struct TcpSession {
     pub(super) other_syn: Option<Direction>,
     /// Where a stream would start if the peer confirmed it: after that SYN, or after a missed SYN-ACK.
     pub(super) other_origin: Sequence,
-    /// Whether SYN-ACKs with different numbers were seen.
-    pub(super) has_rival_answers: bool,
+    /// Who has sent SYN-ACKs with different numbers.
+    pub(super) other_syn_ack: Option<Direction>,
     pub(super) is_midstream: bool,
 }
 
@@ -106,6 +106,7 @@ impl TcpSession {
             backlogs.0.reverse();
         }
         self.other_syn = self.other_syn.map(Direction::opposite);
+        self.other_syn_ack = self.other_syn_ack.map(Direction::opposite);
         self.follow_close();
     }
 
@@ -294,9 +295,7 @@ impl<F: FnMut(Delivery)> Turn<'_, F> {
     }
 
     fn reset(&mut self, direction: Direction, header: &Header) {
-        let own = &self.session.streams[direction];
-        let is_past_depth = own.progress == Progress::PastDepth && header.start == own.highest;
-        if !own.is_reset_by(header.start) && !is_past_depth {
+        if !self.session.streams[direction].is_reset_by(header.start) {
             return;
         }
         self.session.state = State::Closed;

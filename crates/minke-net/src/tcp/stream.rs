@@ -7,6 +7,9 @@ use crate::TcpFlags;
 /// No window is larger, so nothing further back than this can be retransmitted.
 const MAX_WINDOW: usize = 1 << 30;
 
+/// The depth that stands for no limit: half of what a position can count to.
+pub(super) const MAX_DEPTH: u64 = 1 << 47;
+
 /// Whether a stream still delivers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Progress {
@@ -77,7 +80,7 @@ impl Stream {
     }
 
     pub fn advance(&mut self, bytes: usize) {
-        self.laps = ((self.position() + bytes as u64) >> 32) as u16;
+        self.laps = u16::try_from((self.position() + bytes as u64) >> 32).unwrap_or(u16::MAX);
         self.next = self.next + bytes;
         self.highest = self.highest.later(self.next);
         // Left far behind, these would seem to lie ahead.
@@ -93,7 +96,9 @@ impl Stream {
 
     /// Whether the receiver might take a segment that starts at `start`.
     pub fn admits(&self, start: Sequence) -> bool {
-        !start.is_after(self.highest + 1) || !start.is_after(self.window_end)
+        // Within a quarter of the circle from `next`, every comparison means what it says.
+        start.is_within(self.next - MAX_WINDOW, self.next + (MAX_WINDOW - 1))
+            && (!start.is_after(self.highest + 1) || !start.is_after(self.window_end))
     }
 
     /// Whether the receiver could have got this far, if the sensor missed at most `window` bytes.
