@@ -5,12 +5,8 @@ use std::hash::{BuildHasher, Hasher};
 use minke_capture::Frame;
 
 use super::config::Family;
+use crate::packet::protocol::{ESP, ICMP, ICMPV6, TCP, UDP};
 use crate::{Address, Direction, IpVersion, Packet, Transport};
-
-const TCP: u8 = 6;
-const UDP: u8 = 17;
-const ICMP: u8 = 1;
-const ICMPV6: u8 = 58;
 
 /// ICMP errors belong to the flow of the packet that they quote.
 const ICMP_ERRORS: [u8; 5] = [3, 4, 5, 11, 12];
@@ -29,7 +25,7 @@ const ICMPV6_PAIRS: [(u8, u8); 11] = [
     (151, 152),
     (157, 158),
 ];
-/// Stands for the reply to an ICMP type that has none.
+/// The far port of what is never answered: ESP, and an ICMP type without a reply.
 const NO_REPLY: u16 = u16::MAX;
 
 /// Both ends of a flow, the client first. For ICMP, an end's port is the type that it sends.
@@ -58,6 +54,13 @@ impl Key {
             Transport::Icmp { kind, .. } if !ICMP_ERRORS.contains(&kind) => {
                 icmp_ports(kind, &ICMP_PAIRS)
             }
+            Transport::Other
+                if packet.protocol == ESP
+                    && packet.fragment.is_none()
+                    && !packet.is_malformed() =>
+            {
+                [0, NO_REPLY]
+            }
             Transport::Icmp { .. } | Transport::Other => return None,
         };
         Some(Self {
@@ -72,6 +75,10 @@ impl Key {
     /// The end that sends in `direction`.
     pub fn sender(&self, direction: Direction) -> (Address, u16) {
         (self.addresses[direction as usize], self.ports[direction as usize])
+    }
+
+    pub fn has_ports(&self) -> bool {
+        !matches!(self.protocol, ICMP | ICMPV6 | ESP)
     }
 
     pub fn reversed(self) -> Self {

@@ -119,7 +119,7 @@ impl Flow {
 
     fn sender(&self, direction: Direction) -> (Address, u16) {
         let (address, port) = self.key.sender(direction);
-        (address, if self.key.family() == Family::Icmp { 0 } else { port })
+        (address, if self.key.has_ports() { port } else { 0 })
     }
 
     /// The type and code of the first ICMP message in `direction`, if there was one.

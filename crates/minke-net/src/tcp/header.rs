@@ -20,6 +20,8 @@ pub(super) struct Header<'a> {
     pub window: u16,
     pub flags: TcpFlags,
     pub payload: &'a [u8],
+    /// Payload bytes that the capture cut off.
+    missing: u16,
     options: &'a [u8],
 }
 
@@ -34,6 +36,7 @@ impl<'a> Header<'a> {
             window: fields.window,
             flags,
             payload: packet.payload.of(bytes),
+            missing: packet.missing,
             options: packet
                 .transport_header
                 .of(bytes)
@@ -42,9 +45,9 @@ impl<'a> Header<'a> {
         }
     }
 
-    /// One past the last payload byte.
+    /// One past the last payload byte, captured or not.
     pub fn end(&self) -> Sequence {
-        self.start + self.payload.len()
+        self.start + self.payload.len() + usize::from(self.missing)
     }
 
     pub fn has(&self, flags: TcpFlags) -> bool {

@@ -124,6 +124,7 @@ fn a_hole_is_given_up_when_it_is_acknowledged_and_something_waits() {
     check("< A 501 105; > A 105 501 b", Fate::Reassembled, ">[4] >b");
     check("< A 501 105; > A 101 501 late", Fate::Reassembled, ">late");
     check("< A 501 105 c; > A 101 501 late", Fate::Conflicting, ">[4] <c");
+    check("> FA 101 501 missing=3 a; < A 501 106", Fate::Empty, ">a >[3] >$");
     check("> FA 105 501; < A 501 106", Fate::Empty, ">[4] >$");
 
     let mut wire = check("> A 105 501 b; > FA 108 501 c", Fate::Reassembled, "");

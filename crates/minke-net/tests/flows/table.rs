@@ -109,6 +109,17 @@ fn icmp_pairs_requests_with_replies_and_errors_have_no_flow() {
 }
 
 #[test]
+fn esp_has_one_flow_each_way() {
+    let esp =
+        |from, to| Packet { protocol: 50, transport: Transport::Other, ..udp((from, 0), (to, 0)) };
+    let mut table = FlowTable::<()>::new(FlowConfig::default());
+    let [out, again, back] =
+        [esp(1, 2), esp(1, 2), esp(2, 1)].map(|packet| table.touch(&packet, &frame(1, 0)).unwrap());
+    assert_eq!((out, table.get(out.0).0.server().1), (again, 0));
+    assert_ne!(out.0, back.0);
+}
+
+#[test]
 fn vlans_tell_flows_apart_unless_turned_off() {
     for (use_vlans, flows) in [(true, 2), (false, 1)] {
         let mut table = table_of(FlowConfig { use_vlans, ..FlowConfig::default() }, 0..1, 0);

@@ -1,27 +1,18 @@
-//! Decoded packets made by hand, and one connection to send them through.
+//! Decoded packets, and one connection to send them through.
 
 use minke_capture::{Frame, LinkType, Timestamp};
+use minke_craft::Datagram;
 use minke_net::*;
 
 pub fn frame(sequence: u64, second: u64) -> Frame {
     let time = Timestamp::default().plus_seconds(second);
-    Frame { sequence, time, link: LinkType(1), start: 0, length: 60, wire_length: 100 }
+    Frame { sequence, time, link: LinkType::ETHERNET, start: 0, length: 60, wire_length: 100 }
 }
 
 pub fn udp(source: (u8, u16), destination: (u8, u16)) -> Packet {
-    Packet {
-        source: Address(source.0.into()),
-        destination: Address(destination.0.into()),
-        version: IpVersion::V4,
-        protocol: 17,
-        source_port: source.1,
-        destination_port: destination.1,
-        vlans: [0; 3],
-        transport: Transport::Udp,
-        network_header: Extent::default(),
-        transport_header: Extent::default(),
-        payload: Extent::default(),
-    }
+    let [source, destination] =
+        [source, destination].map(|(host, port)| format!("10.0.0.{host}:{port}"));
+    decode(LinkType::ETHERNET, &Datagram::udp(source, destination, b"").frame()).unwrap()
 }
 
 /// Flags by their letters, such as "SA".
@@ -45,6 +36,8 @@ pub struct Wire {
     pub events: Vec<(Direction, Event)>,
     pub second: u64,
     pub latest: Option<FlowIndex>,
+    /// How many bytes the capture cuts off the next payload.
+    missing: u16,
 }
 
 impl Wire {
@@ -57,6 +50,7 @@ impl Wire {
             events: Vec::new(),
             second: 1000,
             latest: None,
+            missing: 0,
         }
     }
 
@@ -72,6 +66,7 @@ impl Wire {
         let header_end = 20 + options.len() as u32;
         let packet = Packet {
             protocol: 6,
+            missing: std::mem::take(&mut self.missing),
             transport: Transport::Tcp(fields),
             transport_header: Extent { start: 0, end: header_end },
             payload: Extent { start: header_end, end: bytes.len() as u32 },
@@ -99,10 +94,11 @@ impl Wire {
         let results = script.split(';').map(|line| {
             let words: Vec<&str> = line.split_whitespace().collect();
             let direction = if words[0] == ">" { Direction::ToServer } else { Direction::ToClient };
-            let (mut options, mut payload) = (Vec::new(), "");
+            let (mut options, mut payload, mut missing) = (Vec::new(), "", 0);
             for word in &words[4..] {
                 match word.split_once('=') {
                     Some(("ws", shift)) => options.extend([1, 3, 3, shift.parse().unwrap()]),
+                    Some(("missing", length)) => missing = length.parse().unwrap(),
                     Some(("ts", time)) => {
                         options.extend([1, 1, 8, 10, 0, 0, 0, time.parse().unwrap(), 0, 0, 0, 0])
                     }
@@ -110,6 +106,7 @@ impl Wire {
                 }
             }
             let fields = fields(words[1], words[2].parse().unwrap(), words[3].parse().unwrap());
+            self.missing = missing;
             self.send(direction, fields, &options, payload.as_bytes())
         });
         results.reduce(|_, latest| latest).unwrap()
