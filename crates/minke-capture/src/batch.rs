@@ -31,7 +31,9 @@ pub enum Verdict {
 /// Frames that travel through every stage together. A batch is refilled, never reallocated.
 #[derive(Debug, Default)]
 pub struct Batch {
+    /// It never shrinks, so that refilling it zeroes nothing. Only `used` bytes are current.
     pub(crate) bytes: Vec<u8>,
+    pub(crate) used: usize,
     pub(crate) frames: Vec<Frame>,
     /// One slot for each frame; atomic, so that workers can share a batch.
     pub(crate) dropped: Vec<AtomicBool>,
@@ -40,7 +42,7 @@ pub struct Batch {
 impl Batch {
     /// The memory that all frames point into.
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        &self.bytes[..self.used]
     }
 
     /// The frames, in capture order.
@@ -61,5 +63,43 @@ impl Batch {
     /// Records the verdict on the frame at `index`.
     pub fn set_verdict(&self, index: usize, verdict: Verdict) {
         self.dropped[index].store(verdict == Verdict::Drop, Ordering::Relaxed);
+    }
+
+    /// Forgets every frame, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.used = 0;
+        self.frames.clear();
+        self.dropped.clear();
+    }
+
+    /// Copies a whole frame in, numbered after the batch's last frame, or 1.
+    ///
+    /// # Panics
+    ///
+    /// If the batch would reach 4 GiB.
+    pub fn push(&mut self, time: Timestamp, link: LinkType, bytes: &[u8]) {
+        let (start, end) = (self.used, self.used + bytes.len());
+        assert!(u32::try_from(end).is_ok(), "a batch holds less than 4 GiB");
+        self.room(end).copy_from_slice(bytes);
+        self.used = end;
+        let sequence = self.frames.last().map_or(1, |last| last.sequence + 1);
+        let length = bytes.len() as u32;
+        self.frames.push(Frame {
+            sequence,
+            time,
+            link,
+            start: start as u32,
+            length,
+            wire_length: length,
+        });
+        self.dropped.push(AtomicBool::new(false));
+    }
+
+    /// The memory from the bytes in use up to `end`.
+    pub(crate) fn room(&mut self, end: usize) -> &mut [u8] {
+        if self.bytes.len() < end {
+            self.bytes.resize(end, 0);
+        }
+        &mut self.bytes[self.used..end]
     }
 }

@@ -1,0 +1,110 @@
+//! The capture formats, as parsers that look at one record at a time and do no reading of their own.
+
+mod pcap;
+mod pcapng;
+
+use pcap::Pcap;
+use pcapng::Pcapng;
+
+use crate::Frame;
+
+/// The longest record that is held in memory. Linux's largest offloaded frames have 512 KiB.
+const LARGEST_RECORD: usize = 4 * 1024 * 1024;
+
+/// What lies at the start of some bytes.
+pub enum Step {
+    /// A frame, whose `start` is relative to the record, and which has no sequence number yet.
+    Frame { record_length: usize, frame: Frame },
+    /// A record of this length without a frame. Where it is not all there, stepping again gives the same.
+    Pass(usize),
+    /// Nothing can be told without this many bytes, which is more than there are.
+    Need(usize),
+}
+
+/// Why no later record can be trusted.
+#[derive(Debug, thiserror::Error)]
+pub enum Corruption {
+    #[error("a record claims {0} bytes")]
+    AbsurdLength(u32),
+    #[error("a record is all zeros")]
+    Zeros,
+    #[error("its version, {0}, is unknown")]
+    UnknownVersion(u16),
+    #[error("a section has no byte-order mark")]
+    NoByteOrder,
+    #[error("a block's two lengths differ")]
+    LengthsDiffer,
+    #[error("a block is too short for its contents")]
+    BlockTooShort,
+    #[error("a packet is from interface {0}, which was never described")]
+    UnknownInterface(u32),
+    #[error("a section describes too many interfaces")]
+    TooManyInterfaces,
+}
+
+pub enum Format {
+    Pcap(Pcap),
+    Pcapng(Pcapng),
+}
+
+impl Format {
+    /// The format that starts with `magic`, or what the file is instead.
+    pub fn recognise(magic: &[u8]) -> Result<Self, &'static str> {
+        let known = Pcap::recognise(magic)
+            .map(Self::Pcap)
+            .or_else(|| Pcapng::recognise(magic).map(Self::Pcapng));
+        known.ok_or(match magic {
+            [] => "it is empty",
+            [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+                "it is compressed with xz; pipe it in with `xzcat` and `-r -`"
+            }
+            [b'B', b'Z', b'h', ..] => {
+                "it is compressed with bzip2; pipe it in with `bzcat` and `-r -`"
+            }
+            [0x04, 0x22, 0x4d, 0x18, ..] => {
+                "it is compressed with LZ4; pipe it in with `lz4cat` and `-r -`"
+            }
+            [b'P', b'K', 3, 4, ..] => "it is a zip archive; unpack it first",
+            _ => "it does not start as one",
+        })
+    }
+
+    #[inline]
+    pub fn step(&mut self, bytes: &[u8]) -> Result<Step, Corruption> {
+        match self {
+            Self::Pcap(pcap) => pcap.step(bytes),
+            Self::Pcapng(pcapng) => pcapng.step(bytes),
+        }
+    }
+}
+
+/// Reads numbers at offsets that the caller has checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum ByteOrder {
+    Little,
+    Big,
+}
+
+impl ByteOrder {
+    const BOTH: [Self; 2] = [Self::Little, Self::Big];
+
+    #[inline]
+    fn little_endian<const N: usize>(self, bytes: &[u8], at: usize) -> [u8; N] {
+        let mut number = [0; N];
+        number.copy_from_slice(&bytes[at..at + N]);
+        if self == Self::Big {
+            number.reverse();
+        }
+        number
+    }
+
+    #[inline]
+    fn u16(self, bytes: &[u8], at: usize) -> u16 {
+        u16::from_le_bytes(self.little_endian(bytes, at))
+    }
+
+    #[inline]
+    fn u32(self, bytes: &[u8], at: usize) -> u32 {
+        u32::from_le_bytes(self.little_endian(bytes, at))
+    }
+}
