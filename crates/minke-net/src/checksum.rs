@@ -27,6 +27,13 @@ const fn balances(sum: u64) -> bool {
     sum != 0 && sum.is_multiple_of(0xffff)
 }
 
+/// Writes the checksum of an IPv4 header into it.
+pub(crate) fn seal_ipv4_header(header: &mut [u8]) {
+    header[10..12].fill(0);
+    let complement = (0xffff - sum(header) % 0xffff) % 0xffff;
+    header[10..12].copy_from_slice(&(complement as u16).to_ne_bytes());
+}
+
 impl Packet {
     /// Whether the IPv4, TCP, UDP and ICMP checksums are right. One that cannot be checked, because the packet
     /// is a fragment or was cut short, counts as right.

@@ -2,12 +2,14 @@
 
 mod checksum;
 mod decode;
+mod defrag;
 mod direction;
 mod flow;
 mod packet;
 mod tcp;
 
 pub use decode::{Anomalies, Anomaly, Undecoded, decode, decode_datagram, decode_tunnel};
+pub use defrag::{DefragConfig, DefragCounters, Defragmenter, OverlapPolicy};
 pub use direction::{Direction, PerDirection};
 pub use flow::{
     EndReason, Flow, FlowConfig, FlowCounters, FlowIndex, FlowState, FlowTable, Timeouts,
