@@ -64,6 +64,10 @@ pub(crate) trait Simd: Copy {
 pub(crate) trait Kernel {
     fn run_scalar(self);
 
+    #[cfg_attr(
+        not(any(target_arch = "x86_64", test)),
+        expect(dead_code, reason = "no vectors here")
+    )]
     fn run_vector<S: Simd>(self, simd: S);
 }
 
