@@ -180,6 +180,13 @@ fn follows_pcapng_sections_interfaces_and_clocks() {
 }
 
 #[test]
+fn an_impossible_time_is_that_of_the_packet_before() {
+    let outcome =
+        read(&[LITTLE.pcapng(&[vec![1]]), LITTLE.block(6, &[0, !0, 0, 1, 1], b"x")].concat());
+    assert_eq!(outcome.details, [(1000, 1, 1); 2]);
+}
+
+#[test]
 fn reads_compressed_members_as_one_stream() {
     let file = pcap(&[b"one", b"two"]);
     let (head, tail) = file.split_at(50);

@@ -19,7 +19,7 @@ const NANOS_PER_SECOND: u128 = 1_000_000_000;
 pub struct Pcapng {
     order: ByteOrder,
     interfaces: Vec<Interface>,
-    /// A simple packet has no time, and takes that of the packet before.
+    /// Stands in where a packet has no time, or an impossible one that would expire every flow.
     last_time: Timestamp,
 }
 
@@ -116,6 +116,7 @@ impl Pcapng {
         }
         let interface = self.interface(id)?;
         let (link, time) = (interface.link, interface.time(u64::from(high) << 32 | u64::from(low)));
+        let time = time.unwrap_or(self.last_time);
         self.last_time = time;
         let start = (BODY_AT + header.len()) as u32;
         Ok(Frame { sequence: 0, time, link, start, length, wire_length: wire_length.max(length) })
@@ -171,14 +172,14 @@ impl Interface {
     }
 
     #[inline]
-    fn time(&self, ticks: u64) -> Timestamp {
+    fn time(&self, ticks: u64) -> Option<Timestamp> {
         let nanos = match self.resolution {
-            Resolution::NanosPerTick(nanos) => ticks.saturating_mul(nanos),
+            Resolution::NanosPerTick(nanos) => ticks.checked_mul(nanos)?,
             Resolution::TicksPerSecond(rate) => {
-                (u128::from(ticks) * NANOS_PER_SECOND / rate).try_into().unwrap_or(u64::MAX)
+                (u128::from(ticks) * NANOS_PER_SECOND / rate).try_into().ok()?
             }
         };
-        Timestamp::from_nanos(nanos.saturating_add_signed(self.offset_nanos))
+        nanos.checked_add_signed(self.offset_nanos).map(Timestamp::from_nanos)
     }
 }
 
