@@ -2,7 +2,7 @@
 
 use minke_capture::{Frame, Timestamp};
 
-use super::config::{Class, Family};
+use super::config::{Class, Family, FlowConfig};
 use super::key::Key;
 use crate::{
     Address, Delivery, Direction, Fate, IpVersion, Packet, PerDirection, Segment, StreamContext,
@@ -213,7 +213,12 @@ impl Flow {
         Class { family: self.key.family(), state: self.state() }
     }
 
-    pub(super) fn count(&mut self, direction: Direction, packet: &Packet, frame: &Frame) {
+    /// Like Suricata, this compares whole seconds, which keeps a 30-second heartbeat in one flow.
+pub(super) fn has_timed_out(&self, config: &FlowConfig, now: Timestamp) -> bool {
+now.seconds() > self.last_seen.seconds() + self.class().timeout(config)
+}
+
+pub(super) fn count(&mut self, direction: Direction, packet: &Packet, frame: &Frame) {
         if let (Transport::Icmp { code, .. }, 0) = (packet.transport, self.packets[direction]) {
             self.icmp_codes[direction] = code;
         }

@@ -94,7 +94,7 @@ impl<T: Default> FlowTable<T> {
             if let Transport::Tcp(fields) = packet.transport {
                 reuse = flow.session.reuse(direction, fields);
             }
-            if frame.time > flow.last_seen().plus_seconds(class.timeout(&self.config)) {
+            if flow.has_timed_out(&self.config, frame.time) {
                 // A sweep could have taken it already, so it must not matter what it knew.
                 reuse = None;
                 self.counters.timed_out += 1;
@@ -124,10 +124,7 @@ impl<T: Default> FlowTable<T> {
 
     /// The flow of `packet`, if it has not timed out by `now`. The answer does not depend on sweeps.
     pub fn find_at(&self, packet: &Packet, now: Timestamp) -> Option<(FlowIndex, Direction)> {
-        self.find(packet).filter(|(index, _)| {
-            let flow = occupant(&self.flows, index.0);
-            now <= flow.last_seen().plus_seconds(flow.class().timeout(&self.config))
-        })
+        self.find(packet).filter(|(index, _)| !occupant(&self.flows, index.0).has_timed_out(&self.config, now))
     }
 
     /// A live or retired flow. Panics if it was released.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use minke_capture::{Frame, Timestamp};
 use minke_net::Direction::{ToClient, ToServer};
 use minke_net::*;
 use proptest::collection::vec;
@@ -117,6 +118,15 @@ fn esp_has_one_flow_each_way() {
         [esp(1, 2), esp(1, 2), esp(2, 1)].map(|packet| table.touch(&packet, &frame(1, 0)).unwrap());
     assert_eq!((out, table.get(out.0).0.server().1), (again, 0));
     assert_ne!(out.0, back.0);
+}
+
+#[test]
+fn time_outs_count_whole_seconds() {
+    for (nanos, flows) in [(30_999_999_999, 1), (31_000_000_000, 2)] {
+        let mut table = table_of(FlowConfig::default(), 0..1, 0);
+        table.touch(&udp((1, 0), (2, 53)), &Frame { time: Timestamp::from_nanos(nanos), ..frame(2, 0) });
+        assert_eq!(table.counters().created, flows);
+    }
 }
 
 #[test]
