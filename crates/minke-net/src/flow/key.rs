@@ -8,7 +8,7 @@ use super::config::Family;
 use crate::packet::protocol::{ESP, ICMP, ICMPV6, TCP, UDP};
 use crate::{Address, Direction, IpVersion, Packet, Transport};
 
-/// ICMP errors belong to the flow of the packet that they quote.
+/// ICMPv4 errors start no flow.
 const ICMP_ERRORS: [u8; 5] = [3, 4, 5, 11, 12];
 /// Requests and their replies.
 const ICMP_PAIRS: [(u8, u8); 5] = [(8, 0), (10, 9), (13, 14), (15, 16), (17, 18)];

@@ -64,7 +64,8 @@ pub struct Flow {
     packets: PerDirection<u64>,
     bytes: PerDirection<u64>,
     icmp_codes: PerDirection<u8>,
-    carried_data: bool,
+    /// The direction in which no packet has been seen, ICMP errors aside.
+    silent: Option<Direction>,
     pub(super) end_reason: Option<EndReason>,
     pub(super) session: TcpSession,
 }
@@ -72,7 +73,7 @@ pub struct Flow {
 const _: () = assert!(size_of::<Option<Flow>>() <= 3 * 64, "a flow must fit in three cache lines");
 
 impl Flow {
-    pub(super) fn new(key: Key, id: u64, started: Timestamp) -> Self {
+    pub(super) fn new(key: Key, id: u64, started: Timestamp, first: Direction) -> Self {
         Self {
             key,
             id,
@@ -81,7 +82,7 @@ impl Flow {
             packets: PerDirection::default(),
             bytes: PerDirection::default(),
             icmp_codes: PerDirection::default(),
-            carried_data: false,
+            silent: Some(first.opposite()),
             end_reason: None,
             session: TcpSession::default(),
         }
@@ -124,7 +125,7 @@ impl Flow {
 
     /// The type and code of the first ICMP message in `direction`, if there was one.
     pub fn icmp(&self, direction: Direction) -> Option<(u8, u8)> {
-        let was_seen = self.key.family() == Family::Icmp && self.packets[direction] > 0;
+        let was_seen = self.key.family() == Family::Icmp && self.silent != Some(direction);
         was_seen.then(|| (self.key.sender(direction).1 as u8, self.icmp_codes[direction]))
     }
 
@@ -168,7 +169,7 @@ impl Flow {
     pub fn is_established(&self) -> bool {
         match self.key.family() {
             Family::Tcp => self.session.is_established(),
-            _ => self.packets.0.iter().all(|&count| count > 0),
+            _ => self.silent.is_none(),
         }
     }
 
@@ -183,6 +184,7 @@ impl Flow {
         self.packets.0.reverse();
         self.bytes.0.reverse();
         self.icmp_codes.0.reverse();
+        self.silent = self.silent.map(Direction::opposite);
         self.session.reverse();
     }
 
@@ -199,14 +201,13 @@ impl Flow {
         let Transport::Tcp(fields) = packet.transport else {
             return Segment { established: self.is_established(), fate: Fate::Rejected };
         };
-        self.carried_data |= !packet.payload.is_empty();
         self.session.track(context, direction, fields, packet, bytes, deliver)
     }
 
     /// Delivers what waits behind holes, and gives the connection's memory back to `context`.
-    /// Every TCP flow needs this call once it is retired.
+    /// Every TCP flow needs this call, once, after it is retired.
     pub fn flush_tcp(&mut self, context: &mut StreamContext, deliver: impl FnMut(Delivery)) {
-        self.session.flush(context, std::mem::take(&mut self.carried_data), deliver);
+        self.session.flush(context, deliver);
     }
 
     pub(super) fn class(&self) -> Class {
@@ -214,14 +215,19 @@ impl Flow {
     }
 
     /// Like Suricata, this compares whole seconds, which keeps a 30-second heartbeat in one flow.
-pub(super) fn has_timed_out(&self, config: &FlowConfig, now: Timestamp) -> bool {
-now.seconds() > self.last_seen.seconds() + self.class().timeout(config)
-}
+    pub(super) fn has_timed_out(&self, config: &FlowConfig, now: Timestamp) -> bool {
+        now.seconds() > self.last_seen.seconds() + self.class().timeout(config)
+    }
 
-pub(super) fn count(&mut self, direction: Direction, packet: &Packet, frame: &Frame) {
+    pub(super) fn count(&mut self, direction: Direction, packet: &Packet, frame: &Frame) {
         if let (Transport::Icmp { code, .. }, 0) = (packet.transport, self.packets[direction]) {
             self.icmp_codes[direction] = code;
         }
+        self.silent.take_if(|silent| *silent == direction);
+        self.count_frame(direction, frame);
+    }
+
+    pub(super) fn count_frame(&mut self, direction: Direction, frame: &Frame) {
         self.packets[direction] += 1;
         self.bytes[direction] += u64::from(frame.wire_length);
         self.last_seen = self.last_seen.max(frame.time);

@@ -14,6 +14,8 @@ use super::{EndReason, Flow, FlowConfig, FlowState};
 use crate::tcp::Reuse;
 use crate::{Direction, Packet, TcpFlags, TcpSession, Transport};
 
+const SYN_ACK: TcpFlags = TcpFlags(TcpFlags::SYN.0 | TcpFlags::ACK.0);
+
 /// A flow's place in its table, valid until the flow is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FlowIndex(u32);
@@ -113,8 +115,7 @@ impl<T: Default> FlowTable<T> {
         Some(self.create(key, hash, packet, frame, reuse))
     }
 
-    /// The live flow of `packet`, such as the one that an ICMP error quotes. Nothing is counted.
-    /// Unlike [`Self::find_at`], it may return a flow that has timed out and is not yet swept.
+    /// The live flow of `packet`, even one that has timed out and is not yet swept. Nothing is counted.
     pub fn find(&self, packet: &Packet) -> Option<(FlowIndex, Direction)> {
         let key = Key::of(packet)?;
         let (slot, direction) =
@@ -122,9 +123,22 @@ impl<T: Default> FlowTable<T> {
         Some((FlowIndex(slot), direction))
     }
 
-    /// The flow of `packet`, if it has not timed out by `now`. The answer does not depend on sweeps.
-    pub fn find_at(&self, packet: &Packet, now: Timestamp) -> Option<(FlowIndex, Direction)> {
-        self.find(packet).filter(|(index, _)| !occupant(&self.flows, index.0).has_timed_out(&self.config, now))
+    /// Counts the ICMP error in `frame` in the flow of the packet that it quotes, if there is one.
+    /// The direction is the error's own. An error is no answer, so it establishes nothing.
+    /// Suricata does this only for ICMPv4's "destination unreachable".
+    pub fn touch_quoted(
+        &mut self,
+        quoted: &Packet,
+        frame: &Frame,
+    ) -> Option<(FlowIndex, Direction)> {
+        let (index, direction) = self.find(quoted)?;
+        let flow = occupant_mut(&mut self.flows, index.0);
+        if flow.has_timed_out(&self.config, frame.time) {
+            return None;
+        }
+        // Its place in the queue is put right when a sweep reaches it.
+        flow.count_frame(direction.opposite(), frame);
+        Some((index, direction.opposite()))
     }
 
     /// A live or retired flow. Panics if it was released.
@@ -219,18 +233,19 @@ impl<T: Default> FlowTable<T> {
         if self.live() >= self.config.max_flows as usize {
             self.evict();
         }
-        let mut flow = Flow::new(key, key.flow_id(frame), frame.time);
-        let mut direction = Direction::ToServer;
-        if let Transport::Tcp(fields) = packet.transport
-            && fields.flags.contains(TcpFlags::SYN)
-            && fields.flags.contains(TcpFlags::ACK)
-            && (self.config.syn_ack_names_client || reuse.is_some())
-        {
-            flow.key = key.reversed();
-            direction = Direction::ToClient;
-            if reuse == Some(Reuse::SynAck) {
-                flow.session = TcpSession::awaiting(fields);
-            }
+        let syn_ack = match packet.transport {
+            Transport::Tcp(fields) if fields.flags.contains(SYN_ACK) => Some(fields),
+            _ => None,
+        };
+        let (key, direction) =
+            if syn_ack.is_some() && (self.config.syn_ack_names_client || reuse.is_some()) {
+                (key.reversed(), Direction::ToClient)
+            } else {
+                (key, Direction::ToServer)
+            };
+        let mut flow = Flow::new(key, key.flow_id(frame), frame.time, direction);
+        if let (Some(fields), Some(Reuse::SynAck)) = (syn_ack, reuse) {
+            flow.session = TcpSession::awaiting(fields);
         }
         flow.count(direction, packet, frame);
 

@@ -13,6 +13,7 @@ mod reassembly;
 mod sequence;
 mod session;
 mod stream;
+mod turn;
 
 pub use context::{StreamConfig, StreamContext, StreamCounters};
 pub(crate) use handshake::Reuse;

@@ -1,10 +1,10 @@
-//! One connection: checks each segment, feeds the two streams, and follows the close.
+//! One connection: its state, from the first packet to the close.
 
 use super::backlog::Backlog;
 use super::header::Header;
-use super::reassembly::Reassembler;
 use super::sequence::Sequence;
-use super::stream::{Progress, Stream};
+use super::stream::Stream;
+use super::turn::Turn;
 use super::{Delivery, Fate, Segment, StreamContext};
 use crate::{Direction, Packet, PerDirection, TcpFields, TcpFlags};
 
@@ -120,6 +120,7 @@ impl TcpSession {
         mut deliver: impl FnMut(Delivery),
     ) -> Segment {
         let header = Header::new(fields, packet, bytes);
+        self.streams[direction].has_data |= !header.payload.is_empty();
         let mut established = self.is_established();
         let mut backlogs = self.backlogs.take().unwrap_or_else(|| context.lend_backlogs());
         let was_synchronised = self.is_synchronised();
@@ -158,26 +159,22 @@ impl TcpSession {
         Segment { established, fate }
     }
 
-    /// `carried_data` says whether any packet of the flow had a payload.
-    pub(crate) fn flush(
-        &mut self,
-        context: &mut StreamContext,
-        carried_data: bool,
-        mut deliver: impl FnMut(Delivery),
-    ) {
+    pub(crate) fn flush(&mut self, context: &mut StreamContext, mut deliver: impl FnMut(Delivery)) {
         let mut backlogs = self.backlogs.take().unwrap_or_else(|| context.lend_backlogs());
         if self.is_synchronised() {
             let mut turn =
                 Turn { session: self, backlogs: &mut backlogs, context, deliver: &mut deliver };
             Direction::BOTH.into_iter().for_each(|direction| turn.stream(direction).flush());
         } else {
-            context.counters.no_handshake += u64::from(carried_data);
+            let had_data = self.streams.0.iter().any(|stream| stream.has_data);
+            context.counters.no_handshake += u64::from(had_data);
         }
         backlogs.0.iter_mut().for_each(|backlog| backlog.clear(&mut context.budget));
         context.recycle(backlogs);
     }
 
-    fn follow_close(&mut self) {
+    /// Derives the state from the FINs and their acknowledgements.
+    pub(super) fn follow_close(&mut self) {
         if !self.is_synchronised() || self.state == State::Closed {
             return;
         }
@@ -194,115 +191,5 @@ impl TcpSession {
             }
             (true, true) => State::TimeWait,
         };
-    }
-}
-
-/// A synchronised connection, with all that it needs while one packet is handled.
-struct Turn<'a, F> {
-    session: &'a mut TcpSession,
-    backlogs: &'a mut PerDirection<Backlog>,
-    context: &'a mut StreamContext,
-    deliver: &'a mut F,
-}
-
-impl<F: FnMut(Delivery)> Turn<'_, F> {
-    fn stream(&mut self, direction: Direction) -> Reassembler<'_, F> {
-        Reassembler {
-            direction,
-            stream: &mut self.session.streams[direction],
-            backlog: &mut self.backlogs[direction],
-            context: self.context,
-            deliver: self.deliver,
-        }
-    }
-
-    fn take(&mut self, direction: Direction, header: &Header) -> Fate {
-        if header.has(TcpFlags::RST) {
-            self.reset(direction, header);
-            return Fate::Rejected;
-        }
-        if header.has(TcpFlags::SYN) {
-            if header.acknowledgement.is_none()
-                && header.start != self.session.streams[direction].origin
-            {
-                self.session.other_syn = Some(direction);
-                self.session.other_origin = header.start;
-            }
-            return Fate::Rejected;
-        }
-        let Some(acknowledgement) = header.acknowledgement else { return Fate::Rejected };
-        if !self.validate(direction, header, acknowledgement) {
-            return Fate::Rejected;
-        }
-
-        let has_data = !header.payload.is_empty();
-        self.stream(direction.opposite()).acknowledge(acknowledgement, has_data);
-        let fate = if has_data {
-            self.stream(direction).add(header.start, header.payload)
-        } else {
-            Fate::Empty
-        };
-        if header.has(TcpFlags::FIN) {
-            self.finish(direction, header.end());
-        }
-        self.session.follow_close();
-        fate
-    }
-
-    /// Whether the receiver might take this segment.
-    ///
-    /// Even a segment that fails moves the window that it offers, and shows how far its sender has
-    /// got. So after the sensor has lost more than a window, the two sides vouch for each other.
-    fn validate(
-        &mut self,
-        direction: Direction,
-        header: &Header,
-        acknowledgement: Sequence,
-    ) -> bool {
-        let [client, server] = &mut self.session.streams.0;
-        let (own, peer) =
-            if direction == Direction::ToServer { (client, server) } else { (server, client) };
-        if !peer.acknowledged.is_after(acknowledgement) {
-            peer.window_end = acknowledgement + own.scaled(header.window);
-        }
-        let is_one_sided = peer.is_silent();
-        if is_one_sided {
-            own.window_end = own.highest + own.scaled(u16::MAX);
-        }
-        if !own.admits(header.start) {
-            return false;
-        }
-        if !is_one_sided && !peer.could_have_reached(acknowledgement, own.scaled(u16::MAX)) {
-            if !own.has_fin {
-                own.highest = own.highest.later(header.start);
-            }
-            return false;
-        }
-        header.payload.is_empty() || own.accept_timestamp(header)
-    }
-
-    fn finish(&mut self, direction: Direction, end: Sequence) {
-        let own = &mut self.session.streams[direction];
-        if own.has_fin || own.highest.is_after(end) {
-            return;
-        }
-        own.highest = end;
-        own.has_fin = true;
-        let acknowledged = own.acknowledged;
-        let mut stream = self.stream(direction);
-        stream.acknowledge(acknowledged, false);
-        stream.catch_up();
-    }
-
-    fn reset(&mut self, direction: Direction, header: &Header) {
-        if !self.session.streams[direction].is_reset_by(header.start) {
-            return;
-        }
-        self.session.state = State::Closed;
-        for direction in Direction::BOTH {
-            let mut stream = self.stream(direction);
-            stream.flush();
-            stream.end(Progress::Closed);
-        }
     }
 }

@@ -46,6 +46,8 @@ pub(super) struct Stream {
     pub flags: TcpFlags,
     /// Whether a FIN was seen at `highest`.
     pub has_fin: bool,
+    /// Whether the sender has sent any payload, valid or not.
+    pub has_data: bool,
     pub progress: Progress,
 }
 
@@ -60,6 +62,7 @@ impl Stream {
             window_end: origin + usize::from(u16::MAX),
             scale: self.scale,
             flags: self.flags,
+            has_data: self.has_data,
             progress: Progress::Open,
             ..Self::default()
         };

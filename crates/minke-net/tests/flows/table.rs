@@ -106,7 +106,18 @@ fn icmp_pairs_requests_with_replies_and_errors_have_no_flow() {
         (Some((8, 0)), Some((0, 0)), 0)
     );
     assert_eq!(table.find(&icmp(1, 2, 8)), Some((ping, ToServer)));
-    assert_eq!(table.find_at(&icmp(1, 2, 8), frame(2, 301).time), None);
+}
+
+#[test]
+fn an_icmp_error_counts_in_the_flow_that_it_quotes_but_is_no_answer() {
+    let mut table = table_of(FlowConfig::default(), 0..1, 0);
+    let quoted = udp((1, 0), (2, 53));
+    let (index, direction) = table.touch_quoted(&quoted, &frame(2, 20)).unwrap();
+    table.sweep(frame(2, 40).time);
+    let (flow, ()) = table.get(index);
+    assert_eq!((direction, flow.packets().0), (ToClient, [1, 1]));
+    assert_eq!((flow.state(), flow.end_reason()), (FlowState::New, None));
+    assert_eq!(table.touch_quoted(&quoted, &frame(3, 51)), None);
 }
 
 #[test]
@@ -124,7 +135,10 @@ fn esp_has_one_flow_each_way() {
 fn time_outs_count_whole_seconds() {
     for (nanos, flows) in [(30_999_999_999, 1), (31_000_000_000, 2)] {
         let mut table = table_of(FlowConfig::default(), 0..1, 0);
-        table.touch(&udp((1, 0), (2, 53)), &Frame { time: Timestamp::from_nanos(nanos), ..frame(2, 0) });
+        table.touch(
+            &udp((1, 0), (2, 53)),
+            &Frame { time: Timestamp::from_nanos(nanos), ..frame(2, 0) },
+        );
         assert_eq!(table.counters().created, flows);
     }
 }
