@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use crate::catalog::{Classifications, References};
 use crate::diagnostic::{Fault, Parsed};
 use crate::model::{AddressSet, PortSet};
+use crate::values::first_word;
 use crate::variables::Variables;
 
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub(crate) struct Context {
     /// The messages of the warnings that are given only once.
     warned: HashSet<String>,
     strings: HashSet<Arc<str>>,
+    metadata: HashMap<Box<str>, (Arc<str>, Arc<str>)>,
     address_lists: HashMap<Box<str>, Arc<AddressSet>>,
     port_lists: HashMap<Box<str>, Arc<PortSet>>,
 }
@@ -35,6 +37,16 @@ impl Context {
         let shared = Arc::<str>::from(text);
         self.strings.insert(shared.clone());
         shared
+    }
+
+    /// The key and value of a metadata entry. A key without a value has no place in an alert.
+    pub fn metadata(&mut self, entry: &str) -> Option<(Arc<str>, Arc<str>)> {
+        if let Some(pair) = self.metadata.get(entry) {
+            return Some(pair.clone());
+        }
+        let (key, value) = Some(first_word(entry)).filter(|(_, value)| !value.is_empty())?;
+        let pair = (self.intern(key), self.intern(value));
+        Some(self.metadata.entry(entry.into()).or_insert(pair).clone())
     }
 
     /// Warns of a fault in the definitions, which any number of rules may meet.

@@ -23,7 +23,7 @@ struct Sticky {
     list: List,
     span: Span,
     used: bool,
-    /// Snort 2 has this buffer too, and lets modifiers and flags override it.
+    /// Snort 2 has this buffer too, and lets it go unused or be overridden by a modifier.
     yields: bool,
 }
 
@@ -63,7 +63,7 @@ impl Searches {
     /// Goes back to the payload.
     pub fn deselect(&mut self) -> Parsed {
         match self.sticky.take() {
-            Some(Sticky { used: false, span, .. }) => {
+            Some(Sticky { used: false, yields: false, span, .. }) => {
                 Err(Fault::new("nothing searches this buffer")
                     .help("a sticky buffer goes before the `content` or `pcre` that searches it")
                     .at(span))
@@ -195,7 +195,10 @@ impl Searches {
     }
 
     pub fn finish(mut self, warnings: &mut Vec<Fault>) -> Parsed<Vec<Inspection>> {
-        self.deselect()?;
+        if let Some(Sticky { used: false, span, .. }) = self.sticky {
+            self.deselect()?;
+            warnings.push(Fault::new("the buffer has no effect, as no search follows it").at(span));
+        }
         let mut done = Vec::<Inspection>::with_capacity(self.inspections.len());
         for mut next in self.inspections {
             if next.steps.is_empty() {

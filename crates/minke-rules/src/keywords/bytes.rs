@@ -15,7 +15,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     Keyword {
         names: &["isdataat"],
         argument: "[!]POSITION[,relative]",
-        help: "Tests that the buffer reaches a position.",
+        help: "Tests that there is a byte at an index, or with `relative`, that so many bytes follow the cursor.",
         parse: isdataat,
     },
     Keyword {

@@ -2,10 +2,10 @@
 
 use super::{Keyword, requires};
 use crate::catalog::Classification;
-use crate::diagnostic::{Fault, Parsed, Quoted};
+use crate::diagnostic::{Fault, Parsed, Quoted, refuse};
 use crate::draft::{DEFAULT_PRIORITY, Draft};
 use crate::model::Side;
-use crate::values::{arguments, choose, first_word, number, quoted, set_once, unescape, unquoted};
+use crate::values::{arguments, choose, number, quoted, set_once, unescape, unquoted};
 
 pub(super) const KEYWORDS: &[Keyword] = &[
     Keyword {
@@ -126,14 +126,14 @@ fn reference(draft: &mut Draft<'_>, text: &str) -> Parsed {
 
 fn metadata(draft: &mut Draft<'_>, text: &str) -> Parsed {
     draft.info.metadata.reserve_exact(memchr::memchr_iter(b',', text.as_bytes()).count() + 1);
-    // A key without a value has no place in an alert.
-    for (key, value) in arguments(text).map(first_word).filter(|(_, value)| !value.is_empty()) {
-        draft.info.metadata.push((draft.context.intern(key), draft.context.intern(value)));
-    }
+    draft.info.metadata.extend(arguments(text).filter_map(|entry| draft.context.metadata(entry)));
     Ok(())
 }
 
 fn target(draft: &mut Draft<'_>, text: &str) -> Parsed {
     let side = choose(text, &[("src_ip", Side::Source), ("dest_ip", Side::Destination)])?;
-    set_once(&mut draft.info.target, side, "target")
+    if draft.info.target.replace(side).is_some_and(|earlier| earlier != side) {
+        refuse!("the rule names both sides as its `target`");
+    }
+    Ok(())
 }

@@ -36,10 +36,14 @@ const TRACKS: &[(&str, Track)] = &[
 ];
 
 fn add(draft: &mut Draft<'_>, text: &str, kind: Option<ThresholdKind>) -> Parsed {
-    if draft.threshold.is_some() {
+    let threshold = parse(arguments(text), kind)?;
+    // Published rules pair a real threshold with one that lets every match through.
+    let passes_all = |it: Threshold| it.kind == ThresholdKind::Threshold && it.count == 1;
+    if draft.threshold.as_ref().is_none_or(|earlier| passes_all(earlier.value)) {
+        draft.threshold = Some(draft.locate(threshold));
+    } else if !passes_all(threshold) {
         refuse!("a rule can have only one `threshold` or `detection_filter`");
     }
-    draft.threshold = Some(draft.locate(parse(arguments(text), kind)?));
     Ok(())
 }
 
