@@ -1,11 +1,16 @@
 use minke_net::Direction;
 use minke_rules::{FieldId, ProtocolId};
 
+use crate::decompress::Decompressor;
+use crate::http::Header;
 use crate::{FieldSet, Part, ProtoConfig, ProtocolSet, Stage};
 
 /// The most that each of a worker's two pools of parts keeps, in parts and in bytes.
 const POOL_PARTS: usize = 4096;
 const POOL_BYTES: usize = 16 << 20;
+
+/// A part that has grown past this many bytes is reused for bodies.
+const SMALL_PART: usize = 8 * 1024;
 
 /// What parsers hand to the engine.
 #[derive(Clone, Debug)]
@@ -78,6 +83,9 @@ counters! {
 pub struct Context {
     pub(crate) config: ProtoConfig,
     pub(crate) counters: ProtoCounters,
+    pub(crate) decompressor: Decompressor,
+    /// Room for the headers of one message.
+    pub(crate) headers: Vec<Header>,
     wanted: FieldSet,
     logged: ProtocolSet,
     output: Vec<Parsed>,
@@ -102,6 +110,8 @@ impl Context {
         Self {
             config,
             counters: ProtoCounters::default(),
+            decompressor: Decompressor::default(),
+            headers: Vec::new(),
             wanted,
             logged: logged.into_iter().collect(),
             output: Vec::new(),
@@ -117,7 +127,8 @@ impl Context {
 
     /// Takes back the memory of a part that is no longer needed.
     pub fn recycle(&mut self, mut part: Part) {
-        let pool = &mut self.pools[part.stage as usize];
+        let stage = if part.bytes.capacity() > SMALL_PART { Stage::Body } else { Stage::Head };
+        let pool = &mut self.pools[stage as usize];
         if pool.parts.len() < POOL_PARTS && pool.bytes + part.bytes.capacity() <= POOL_BYTES {
             part.clear();
             pool.bytes += part.bytes.capacity();
@@ -151,7 +162,9 @@ impl Context {
         direction: Direction,
         stage: Stage,
     ) -> Part {
-        let pool = &mut self.pools[stage as usize];
+        // A body that finds no large part takes a small one, or small ones would pile up unused.
+        let has_large = !self.pools[Stage::Body as usize].parts.is_empty();
+        let pool = &mut self.pools[usize::from(stage == Stage::Body && has_large)];
         let blank = pool.parts.pop().unwrap_or(Part::BLANK);
         pool.bytes -= blank.bytes.capacity();
         Part { protocol, transaction, direction, stage, ..blank }
@@ -188,39 +201,5 @@ impl Context {
     pub(crate) fn release(&mut self, bytes: usize) {
         // A flow may have moved here from the worker that reserved its memory.
         self.held = self.held.saturating_sub(bytes);
-    }
-}
-
-/// Bytes kept from one packet to the next, which count against the memory limit.
-#[derive(Debug, Default)]
-pub(crate) struct Held(Vec<u8>);
-
-impl Held {
-    /// Appends `bytes`, unless the memory limit forbids it.
-    #[must_use]
-    pub fn push(&mut self, context: &mut Context, bytes: &[u8]) -> bool {
-        let granted = context.reserve(bytes.len());
-        if granted {
-            self.0.extend_from_slice(bytes);
-        }
-        granted
-    }
-
-    /// Gives up the bytes and their memory.
-    pub fn take(&mut self, context: &mut Context) -> Vec<u8> {
-        context.release(self.0.len());
-        std::mem::take(&mut self.0)
-    }
-
-    pub fn clear(&mut self, context: &mut Context) {
-        self.take(context);
-    }
-}
-
-impl std::ops::Deref for Held {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.0
     }
 }

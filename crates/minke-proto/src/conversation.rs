@@ -103,7 +103,7 @@ impl Conversation {
                 context.signal(Parsed::Reversed);
                 (direction, ports) = (direction.opposite(), ports.reversed());
             }
-            self.open(protocol, Opening { transport, ports, first_transaction: 0 });
+            self.open(protocol, Opening { transport, first_transaction: 0 });
         }
         self.parse(context, direction, bytes, ports);
     }
@@ -228,7 +228,7 @@ impl Conversation {
 
     /// Starts the parser of `protocol` on the backlog, the client's bytes first.
     fn replay(&mut self, context: &mut Context, protocol: ProtocolId, flip: bool, ports: Ports) {
-        let mut opening = Opening { transport: Transport::Stream, ports, first_transaction: 0 };
+        let mut opening = Opening { transport: Transport::Stream, first_transaction: 0 };
         let State::Probing(mut backlog) = std::mem::take(&mut self.state) else {
             return self.open(protocol, opening);
         };

@@ -9,13 +9,17 @@
 mod config;
 mod context;
 mod conversation;
+mod decompress;
 mod field;
 mod file;
+mod memory;
 mod parser;
 mod protocol;
+mod reader;
 mod recognition;
 mod record;
 mod registry;
+mod text;
 mod transaction;
 
 mod dns;

@@ -57,7 +57,6 @@ pub(crate) enum Verdict {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Opening {
     pub transport: Transport,
-    pub ports: Ports,
     /// Not 0 when the flow has carried the protocol before, as with HTTP inside `CONNECT`.
     pub first_transaction: u64,
 }

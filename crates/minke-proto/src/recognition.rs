@@ -3,7 +3,7 @@
 use minke_net::{Direction, PerDirection};
 use minke_rules::ProtocolId;
 
-use crate::context::Held;
+use crate::memory::Held;
 use crate::parser::{Sample, Transport, Verdict};
 use crate::{Context, ProtocolSet, protocol, protocols};
 

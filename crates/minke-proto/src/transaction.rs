@@ -156,8 +156,9 @@ impl Transaction {
         self.parts.iter().filter(move |part| part.direction == direction)
     }
 
+    /// The latest text noted.
     pub(crate) fn noted_text(&self, key: u8, direction: Direction) -> Option<&[u8]> {
-        self.side(direction).find_map(|part| part.noted_text(key))
+        self.side(direction).filter_map(|part| part.noted_text(key)).last()
     }
 
     /// The latest value noted.

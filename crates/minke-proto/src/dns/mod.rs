@@ -1,6 +1,12 @@
-mod fields;
+//! DNS on UDP and TCP. Each message is a transaction of its own.
 
-use crate::parser::Verdict;
+mod fields;
+mod message;
+mod mnemonics;
+mod parser;
+mod probe;
+mod record;
+
 use crate::{Protocol, ids};
 
 pub(crate) const PROTOCOL: Protocol = Protocol {
@@ -11,8 +17,8 @@ pub(crate) const PROTOCOL: Protocol = Protocol {
     over_tcp: true,
     over_udp: true,
     one_sided: true,
-    probe: |_| Verdict::No,
-    open: |_| unreachable!("the probe accepts nothing"),
-    records: |_, _| {},
-    describe_for_alert: |_, _, _| {},
+    probe: probe::probe,
+    open: |opening| Box::new(parser::DnsParser::new(opening)),
+    records: record::records,
+    describe_for_alert: record::describe_for_alert,
 };

@@ -1,5 +1,7 @@
 //! What HTTP adds to the rule language.
 
+use minke_net::Direction;
+
 use crate::field::{STICKY, block_of, fields, modified, shared};
 use crate::protocol::events;
 use crate::{file, ids};
@@ -24,7 +26,7 @@ fields! {
     STATUS_CODE: ["http.stat_code"], modified(&["http_stat_code"], 'S'), ToClient, Head;
     /// The words after the response's status code.
     STATUS_MESSAGE: ["http.stat_msg"], modified(&["http_stat_msg"], 'Y'), ToClient, Head;
-    /// The first line, every header as `Name: value`, and an empty line, each ended by CRLF.
+    /// The first line, every header as `Name: value`, and after any header an empty line.
     START: ["http.start", "http_start"], STICKY, Both, Head;
     /// Every header but a request's `Cookie` and a response's `Set-Cookie`, as `Name: value` and CRLF.
     HEADER: ["http.header"], modified(&["http_header"], 'H'), Both, Head;
@@ -68,4 +70,55 @@ fields! {
     RESPONSE_BODY: ["http.response_body"], modified(&["http_server_body"], 'Q'), ToClient, Body;
 }
 
-events! {}
+events! {
+    GzipDecompressionFailed = "gzip_decompression_failed",
+    CompressionBomb = "compression_bomb",
+    TooManyEncodingLayers = "too_many_encoding_layers",
+    AbnormalCeHeader = "abnormal_ce_header",
+    RequestFieldMissingColon = "request_field_missing_colon",
+    ResponseFieldMissingColon = "response_field_missing_colon",
+    RequestHeaderInvalid = "request_header_invalid",
+    ResponseHeaderInvalid = "response_header_invalid",
+    InvalidRequestFieldFolding = "invalid_request_field_folding",
+    InvalidResponseFieldFolding = "invalid_response_field_folding",
+    RequestHeaderRepetition = "request_header_repetition",
+    ResponseHeaderRepetition = "response_header_repetition",
+    RequestFieldTooLong = "request_field_too_long",
+    ResponseFieldTooLong = "response_field_too_long",
+    RequestTooManyHeaders = "request_too_many_headers",
+    ResponseTooManyHeaders = "response_too_many_headers",
+    InvalidRequestChunkLen = "invalid_request_chunk_len",
+    InvalidResponseChunkLen = "invalid_response_chunk_len",
+    RequestChunkExtension = "request_chunk_extension",
+    InvalidTransferEncodingValueInRequest = "invalid_transfer_encoding_value_in_request",
+    ResponseAbnormalTransferEncoding = "response_abnormal_transfer_encoding",
+    ResponseChunkedOldProto = "response_chunked_old_proto",
+    InvalidContentLengthFieldInRequest = "invalid_content_length_field_in_request",
+    InvalidContentLengthFieldInResponse = "invalid_content_length_field_in_response",
+    DuplicateContentLengthFieldInRequest = "duplicate_content_length_field_in_request",
+    DuplicateContentLengthFieldInResponse = "duplicate_content_length_field_in_response",
+    ContinueAlreadySeen = "100_continue_already_seen",
+    UnableToMatchResponseToRequest = "unable_to_match_response_to_request",
+    MissingHostHeader = "missing_host_header",
+    HostHeaderAmbiguous = "host_header_ambiguous",
+    RequestUriHostInvalid = "request_uri_host_invalid",
+    RequestHeaderHostInvalid = "request_header_host_invalid",
+    UriDelimNonCompliant = "uri_delim_non_compliant",
+    MethodDelimNonCompliant = "method_delim_non_compliant",
+    RequestLineLeadingWhitespace = "request_line_leading_whitespace",
+    RequestLineMissingProtocol = "request_line_missing_protocol",
+    RequestAuthUnrecognized = "request_auth_unrecognized",
+    RequestBodyUnexpected = "request_body_unexpected",
+    ResponseInvalidProtocol = "response_invalid_protocol",
+    ResponseInvalidStatus = "response_invalid_status",
+    ResponseMultipartByteranges = "response_multipart_byteranges",
+    DoubleEncodedUri = "double_encoded_uri",
+}
+
+/// Whichever of two events belongs to `direction`.
+pub(super) fn either(direction: Direction, in_request: Event, in_response: Event) -> Event {
+    match direction {
+        Direction::ToServer => in_request,
+        Direction::ToClient => in_response,
+    }
+}

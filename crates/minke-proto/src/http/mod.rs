@@ -1,6 +1,20 @@
-mod fields;
+//! HTTP/0.9 to 1.1, read as tolerantly as the servers and browsers that it must keep up with.
 
-use crate::parser::Verdict;
+mod body;
+mod chunks;
+mod exchanges;
+mod fields;
+mod head;
+mod headers;
+mod host;
+mod multipart;
+mod opening;
+mod parser;
+mod record;
+mod uri;
+
+pub(crate) use headers::Header;
+
 use crate::{Protocol, ids};
 
 pub(crate) const PROTOCOL: Protocol = Protocol {
@@ -11,8 +25,8 @@ pub(crate) const PROTOCOL: Protocol = Protocol {
     over_tcp: true,
     over_udp: false,
     one_sided: false,
-    probe: |_| Verdict::No,
-    open: |_| unreachable!("the probe accepts nothing"),
-    records: |_, _| {},
-    describe_for_alert: |_, _, _| {},
+    probe: opening::probe,
+    open: |opening| Box::new(parser::HttpParser::new(opening)),
+    records: record::records,
+    describe_for_alert: |transaction, _, record| record::describe(transaction, record),
 };

@@ -55,4 +55,18 @@ fields! {
     FINGERPRINT_CONTAINS: ["tls.fingerprint"], within("tls.cert_fingerprint"), Both, Body;
 }
 
-events! {}
+events! {
+    InvalidSslv2Header = "invalid_sslv2_header",
+    InvalidRecordVersion = "invalid_record_version",
+    InvalidRecordType = "invalid_record_type",
+    InvalidSslRecord = "invalid_ssl_record",
+    HandshakeInvalidLength = "handshake_invalid_length",
+    InvalidCertificate = "invalid_certificate",
+    CertificateInvalidLength = "certificate_invalid_length",
+    HeartbeatMessage = "heartbeat_message",
+    OverflowHeartbeatMessage = "overflow_heartbeat_message",
+    InvalidHeartbeatMessage = "invalid_heartbeat_message",
+    MultipleSniExtensions = "multiple_sni_extensions",
+    InvalidSniType = "invalid_sni_type",
+    InvalidSniLength = "invalid_sni_length",
+}

@@ -1,0 +1,485 @@
+//! The state of each direction of an HTTP connection.
+
+use minke_net::Direction::{self, ToClient, ToServer};
+use minke_net::PerDirection;
+use minke_rules::ProtocolId;
+
+use super::body::{Body, Codings, Files};
+use super::chunks::{Framing, Piece};
+use super::exchanges::{Exchanges, Method};
+use super::fields::{Event, either};
+use super::head::{self, BodyPlan, HeadReader, Progress};
+use super::headers;
+use super::opening::{Expectation, starts_message};
+use super::record::Note;
+use crate::memory::Held;
+use crate::parser::{Handover, Opening, Outcome, Parser, Verdict, take_up_to};
+use crate::{Context, Parsed, Part, Stage, ids};
+
+/// How much a client may send after `CONNECT` before the tunnel is assumed to be open.
+const EARLY_TUNNEL_LIMIT: usize = 64 * 1024;
+
+#[derive(Debug)]
+pub(super) struct HttpParser {
+    sides: PerDirection<Side>,
+    exchanges: Exchanges,
+    sequel: Option<Sequel>,
+}
+
+/// What follows HTTP on the connection.
+#[derive(Clone, Copy, Debug)]
+enum Sequel {
+    Tunnel { expected: Option<ProtocolId> },
+    Opaque,
+}
+
+#[derive(Debug, Default)]
+struct Side {
+    state: State,
+    /// A few bytes that may or may not start a message.
+    undecided: Vec<u8>,
+    /// The transaction of the present or last message.
+    transaction: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+enum State {
+    #[default]
+    Idle,
+    Head(HeadReader),
+    Body(Content),
+    Trailers(HeadReader),
+    /// Bytes that no head announced. They are inspected as a body until a message starts.
+    Stray {
+        body: Body,
+        at_line_start: bool,
+    },
+    /// After a gap: bytes are dropped until a message starts.
+    Lost,
+    /// What the client sent after `CONNECT`, whose meaning depends on the response.
+    Waiting(Held),
+}
+
+#[derive(Debug)]
+struct Content {
+    framing: Framing,
+    body: Body,
+    /// Its size on the wire so far.
+    length: u64,
+    event: Option<Event>,
+}
+
+impl Parser for HttpParser {
+    fn feed(&mut self, context: &mut Context, direction: Direction, mut bytes: &[u8]) -> Outcome {
+        self.read(context, direction, &mut bytes);
+        match self.sequel {
+            None => Outcome::Continue,
+            Some(Sequel::Opaque) => Outcome::Done,
+            Some(Sequel::Tunnel { expected }) => {
+                let mut unread = PerDirection::<Vec<u8>>::default();
+                if let State::Waiting(early) = &mut self.sides[ToServer].state {
+                    unread[ToServer] = early.take(context);
+                }
+                unread[direction].extend_from_slice(bytes);
+                let next_transaction = self.exchanges.next_id;
+                Outcome::Switch(Box::new(Handover { expected, unread, next_transaction }))
+            }
+        }
+    }
+
+    fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
+        let side = &mut self.sides[direction];
+        if let State::Body(content) = &mut side.state
+            && content.framing.skip(length)
+        {
+            content.length = content.length.saturating_add(length);
+            let part = content.body.gap(context);
+            let complete = content.framing == Framing::Counted(0);
+            self.emit(context, direction, part);
+            if complete {
+                self.flush(context, direction);
+            }
+            return Outcome::Continue;
+        }
+        let between = matches!(side.state, State::Idle | State::Lost | State::Stray { .. });
+        self.end(context, direction);
+        if between
+            && direction == ToClient
+            && let Some(id) = self.exchanges.unanswered()
+        {
+            // The head of its response was most likely in the gap.
+            self.flush_stray_request(context, id);
+            self.exchanges.complete(context, id, ToClient);
+        }
+        self.lose_place(context, direction);
+        Outcome::Continue
+    }
+
+    fn end(&mut self, context: &mut Context, direction: Direction) {
+        let undecided = std::mem::take(&mut self.sides[direction].undecided);
+        if !undecided.is_empty() {
+            if matches!(self.sides[direction].state, State::Idle) {
+                self.begin_stray(context, direction);
+            }
+            self.push_stray(context, direction, &undecided);
+        }
+        // A head that ends here may announce a body, which then ends too.
+        while !matches!(self.sides[direction].state, State::Idle | State::Lost | State::Waiting(_))
+        {
+            self.flush(context, direction);
+        }
+    }
+
+    fn close(&mut self, context: &mut Context) {
+        self.end(context, ToClient);
+        self.resume_requests(context);
+        self.end(context, ToServer);
+        if let State::Waiting(early) = &mut self.sides[ToServer].state {
+            early.clear(context);
+        }
+        self.exchanges.finish_all(context);
+    }
+}
+
+impl HttpParser {
+    pub fn new(opening: Opening) -> Self {
+        let exchanges = Exchanges::new(opening.first_transaction);
+        Self { sides: PerDirection::default(), exchanges, sequel: None }
+    }
+
+    /// Reads until the bytes run out or HTTP ends.
+    fn read(&mut self, context: &mut Context, direction: Direction, bytes: &mut &[u8]) {
+        while !bytes.is_empty() && self.sequel.is_none() {
+            if self.sides[direction].undecided.is_empty() {
+                self.step(context, direction, bytes);
+            } else {
+                let mut longer = std::mem::take(&mut self.sides[direction].undecided);
+                longer.extend_from_slice(take_up_to(bytes, 1));
+                self.read(context, direction, &mut &longer[..]);
+            }
+        }
+    }
+
+    fn step(&mut self, context: &mut Context, direction: Direction, bytes: &mut &[u8]) {
+        match &mut self.sides[direction].state {
+            State::Idle if matches!(bytes[0], b'\r' | b'\n') => *bytes = &bytes[1..],
+            State::Idle => self.step_idle(context, direction, bytes),
+            State::Head(reader) | State::Trailers(reader) => match reader.read(context, bytes) {
+                Progress::Unfinished => {}
+                Progress::Complete => self.flush(context, direction),
+                Progress::CutShort => {
+                    self.end(context, direction);
+                    self.lose_place(context, direction);
+                }
+            },
+            State::Body(_) => self.step_body(context, direction, bytes),
+            State::Stray { .. } | State::Lost => self.step_astray(context, direction, bytes),
+            State::Waiting(early) => {
+                if early.len() + bytes.len() <= EARLY_TUNNEL_LIMIT && early.push(context, bytes) {
+                    *bytes = &[];
+                } else {
+                    self.sequel = Some(Sequel::Tunnel { expected: None });
+                }
+            }
+        }
+    }
+
+    fn step_idle(&mut self, context: &mut Context, direction: Direction, bytes: &mut &[u8]) {
+        if direction == ToClient
+            && let State::Head(reader) = &self.sides[ToServer].state
+            && self.exchanges.unanswered() == self.sides[ToServer].transaction
+            && reader.holds_simple_request()
+        {
+            self.flush(context, ToServer);
+        }
+        let last = self.sides[direction].transaction.and_then(|id| self.exchanges.get(id));
+        let expectation = if last.is_some() { Expectation::Possible } else { Expectation::Due };
+        if !self.try_message(context, direction, bytes, expectation) {
+            self.begin_stray(context, direction);
+        }
+    }
+
+    /// Starts a message, or keeps bytes that might start one. Otherwise it returns false.
+    fn try_message(
+        &mut self,
+        context: &mut Context,
+        direction: Direction,
+        bytes: &mut &[u8],
+        expectation: Expectation,
+    ) -> bool {
+        match starts_message(bytes, direction, expectation) {
+            Verdict::No => return false,
+            Verdict::Undecided => self.sides[direction].undecided = std::mem::take(bytes).to_vec(),
+            Verdict::Yes(_) => {
+                self.flush(context, direction);
+                let requested = self.exchanges.unanswered().filter(|_| direction == ToClient);
+                let id = requested.unwrap_or_else(|| self.exchanges.begin(context, direction));
+                let mut part = context.part(ids::HTTP, id, direction, Stage::Head);
+                if direction == ToClient && requested.is_none() {
+                    part.raise(Event::UnableToMatchResponseToRequest);
+                }
+                self.sides[direction].transaction = Some(id);
+                self.sides[direction].state = State::Head(HeadReader::new(part));
+            }
+        }
+        true
+    }
+
+    fn step_body(&mut self, context: &mut Context, direction: Direction, bytes: &mut &[u8]) {
+        let State::Body(content) = &mut self.sides[direction].state else { return };
+        let available = bytes.len();
+        let piece = content.framing.step(bytes);
+        content.length = content.length.saturating_add((available - bytes.len()) as u64);
+        match piece {
+            Piece::Data(data) | Piece::LastData(data) => {
+                let coming = if let Framing::Counted(left) = content.framing { left } else { 0 };
+                let part = content.body.push(context, data, coming);
+                self.emit(context, direction, part);
+                if matches!(piece, Piece::LastData(_)) {
+                    self.flush(context, direction);
+                }
+            }
+            Piece::ChunkExtension if direction == ToServer => {
+                content.event = Some(Event::RequestChunkExtension);
+            }
+            Piece::Markup | Piece::ChunkExtension => {}
+            Piece::LastChunk => {
+                let part = content.finish(context, direction);
+                self.emit(context, direction, part);
+                let trailers = context.part(ids::HTTP, 0, direction, Stage::Head);
+                self.sides[direction].state = State::Trailers(HeadReader::new(trailers));
+            }
+            Piece::BadChunkSize => {
+                content.event = Some(either(
+                    direction,
+                    Event::InvalidRequestChunkLen,
+                    Event::InvalidResponseChunkLen,
+                ));
+                context.counters.lost_place += 1;
+                content.framing = Framing::UntilClose;
+                if direction == ToServer {
+                    self.flush(context, direction);
+                }
+            }
+        }
+    }
+
+    /// Passes over at least one byte that starts no message, up to the next that might.
+    fn step_astray(&mut self, context: &mut Context, direction: Direction, bytes: &mut &[u8]) {
+        let by_line = match self.sides[direction].state {
+            State::Stray { at_line_start, .. } if direction == ToServer => Some(at_line_start),
+            _ => None,
+        };
+        let expectation =
+            if by_line.is_some() { Expectation::Possible } else { Expectation::Unlikely };
+        if by_line != Some(false) && self.try_message(context, direction, bytes, expectation) {
+            return;
+        }
+        let last = match direction {
+            ToServer if by_line.is_some() => memchr::memchr(b'\n', bytes),
+            ToServer => bytes[1..].iter().position(u8::is_ascii_uppercase),
+            ToClient => memchr::memchr(b'H', &bytes[1..]),
+        };
+        let skipped = take_up_to(bytes, last.map_or(usize::MAX, |at| at + 1));
+        self.push_stray(context, direction, skipped);
+    }
+
+    fn begin_stray(&mut self, context: &mut Context, direction: Direction) {
+        let last = self.sides[direction].transaction.and_then(|id| self.exchanges.get(id));
+        let is_file =
+            direction == ToClient || last.is_some_and(|last| last.method == Method::Upload);
+        let files = if is_file { Files::Whole } else { Files::None };
+        let body = Body::new(context, direction, Codings::NONE, files);
+        self.sides[direction].state = State::Stray { body, at_line_start: false };
+    }
+
+    fn push_stray(&mut self, context: &mut Context, direction: Direction, bytes: &[u8]) {
+        if let State::Stray { body, at_line_start } = &mut self.sides[direction].state {
+            *at_line_start = bytes.ends_with(b"\n");
+            let part = body.push(context, bytes, 0);
+            self.emit_stray(context, direction, part);
+        }
+    }
+
+    /// Stray bytes join the last request or the awaited response, or else stand alone.
+    fn emit_stray(&mut self, context: &mut Context, direction: Direction, part: Option<Part>) {
+        let Some(mut part) = part else { return };
+        let owner = match direction {
+            ToServer => {
+                part.raise(Event::RequestBodyUnexpected);
+                self.sides[ToServer].transaction.filter(|&id| self.exchanges.get(id).is_some())
+            }
+            ToClient => {
+                part.note_number(Note::Length as u8, part.bytes.len() as u64);
+                self.exchanges.unanswered()
+            }
+        };
+        let id = owner.unwrap_or_else(|| self.exchanges.new_id());
+        part.transaction = id;
+        context.emit(part);
+        if owner.is_none() {
+            context.finish(ids::HTTP, id);
+        }
+    }
+
+    /// Emits the stray bytes of a request whose transaction is about to finish.
+    fn flush_stray_request(&mut self, context: &mut Context, id: u64) {
+        let request = &self.sides[ToServer];
+        if request.transaction == Some(id) && matches!(request.state, State::Stray { .. }) {
+            self.flush(context, ToServer);
+        }
+    }
+
+    fn emit(&self, context: &mut Context, direction: Direction, part: Option<Part>) {
+        if let Some((part, transaction)) = part.zip(self.sides[direction].transaction) {
+            context.emit(Part { transaction, ..part });
+        }
+    }
+
+    fn lose_place(&mut self, context: &mut Context, direction: Direction) {
+        context.counters.lost_place += 1;
+        if let State::Waiting(early) = &mut self.sides[direction].state {
+            early.clear(context);
+        }
+        self.sides[direction].state = State::Lost;
+    }
+
+    /// Ends what is being read with the bytes so far, and moves on to what follows it.
+    fn flush(&mut self, context: &mut Context, direction: Direction) {
+        match std::mem::take(&mut self.sides[direction].state) {
+            State::Idle | State::Lost => {}
+            State::Waiting(mut early) => early.clear(context),
+            State::Head(reader) => {
+                let part = reader.draft.into_part(context);
+                match direction {
+                    ToServer => self.after_request_head(context, part),
+                    ToClient => self.after_response_head(context, part),
+                }
+            }
+            State::Body(mut content) => {
+                let part = content.finish(context, direction);
+                self.emit(context, direction, part);
+                self.after_message(context, direction);
+            }
+            State::Trailers(reader) => {
+                let mut part = reader.draft.into_part(context);
+                if part.bytes.len() > 2 {
+                    let block = 0..part.bytes.len();
+                    headers::read(context, &mut part, block, None);
+                    self.emit(context, direction, Some(Part { stage: Stage::Body, ..part }));
+                } else {
+                    context.recycle(part);
+                }
+                self.after_message(context, direction);
+            }
+            State::Stray { mut body, .. } => {
+                let part = body.finish(context);
+                self.emit_stray(context, direction, part);
+            }
+        }
+    }
+
+    fn after_request_head(&mut self, context: &mut Context, mut part: Part) {
+        let request = head::read_request(context, &mut part);
+        let mut answered = false;
+        if let Some(exchange) = self.exchanges.get(part.transaction) {
+            exchange.method = request.method;
+            exchange.expects_continue = request.expects_continue;
+            answered = exchange.is_answered();
+        }
+        context.emit(part);
+        if request.method == Method::Connect && !answered {
+            self.after_message(context, ToServer);
+            self.sides[ToServer].state = State::Waiting(Held::default());
+        } else {
+            self.begin_body(context, ToServer, request.body);
+        }
+    }
+
+    fn after_response_head(&mut self, context: &mut Context, mut part: Part) {
+        let id = part.transaction;
+        let exchange = self.exchanges.get(id).copied().unwrap_or_default();
+        let response = head::read_response(context, &mut part, exchange.method);
+        if response.status == 100 && !exchange.continued && part.events.is_empty() {
+            // Rules about a response mean the final one.
+            context.recycle(part);
+        } else {
+            if response.status == 100 && exchange.continued {
+                part.raise(Event::ContinueAlreadySeen);
+            }
+            context.emit(part);
+        }
+        match response.status {
+            100 | 102..200 => {
+                if let Some(exchange) = self.exchanges.get(id) {
+                    exchange.continued |= response.status == 100;
+                }
+                return;
+            }
+            101 => {
+                let tunnel = response.upgrade.map(|next| Sequel::Tunnel { expected: Some(next) });
+                self.sequel = tunnel.or(Some(Sequel::Opaque));
+            }
+            200..300 if exchange.method == Method::Connect => {
+                self.sequel = Some(Sequel::Tunnel { expected: None });
+            }
+            _ if exchange.method == Method::Connect => self.resume_requests(context),
+            400..500 if exchange.expects_continue && !exchange.continued => {
+                let request = &self.sides[ToServer];
+                if request.transaction == Some(id)
+                    && matches!(request.state, State::Body(Content { length: 0, .. }))
+                {
+                    // The client asked before sending its body, and was refused.
+                    self.flush(context, ToServer);
+                }
+            }
+            _ => {}
+        }
+        self.begin_body(context, ToClient, response.body);
+    }
+
+    /// No tunnel came of `CONNECT`, so what the client sent since is HTTP.
+    fn resume_requests(&mut self, context: &mut Context) {
+        if let State::Waiting(early) = &mut self.sides[ToServer].state {
+            let early = early.take(context);
+            self.sides[ToServer].state = State::Idle;
+            self.read(context, ToServer, &mut &early[..]);
+        }
+    }
+
+    fn begin_body(&mut self, context: &mut Context, direction: Direction, plan: Option<BodyPlan>) {
+        let Some(BodyPlan { framing, codings, files }) = plan else {
+            return self.after_message(context, direction);
+        };
+        let body = Body::new(context, direction, codings, files);
+        self.sides[direction].state =
+            State::Body(Content { framing, body, length: 0, event: None });
+    }
+
+    fn after_message(&mut self, context: &mut Context, direction: Direction) {
+        context.signal(Parsed::MessageEnd(direction));
+        if let Some(id) = self.sides[direction].transaction {
+            if direction == ToClient {
+                self.flush_stray_request(context, id);
+            }
+            self.exchanges.complete(context, id, direction);
+        }
+    }
+}
+
+impl Content {
+    /// The body's last part. It holds no data if the limit was reached or no rule wants any.
+    fn finish(&mut self, context: &mut Context, direction: Direction) -> Option<Part> {
+        let logged = direction == ToClient && self.length > 0 && context.logs(ids::HTTP);
+        let mut part = self.body.finish(context).or_else(|| {
+            let small = || context.part(ids::HTTP, 0, direction, Stage::Head);
+            (logged || self.event.is_some()).then(small)
+        })?;
+        part.stage = Stage::Body;
+        part.note_number(Note::Length as u8, self.length);
+        if let Some(event) = self.event {
+            part.raise(event);
+        }
+        Some(part)
+    }
+}

@@ -1,0 +1,123 @@
+//! The `tls` object of EVE records.
+
+use minke_net::Direction::{ToClient, ToServer};
+
+use super::certificate;
+use super::hello::{SSL2, TLS13, is_draft};
+use crate::protocol::RecordSink;
+use crate::{Part, Record, Transaction};
+
+/// The keys of a part's notes.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Note {
+    Version,
+    ServerName,
+    Session,
+    /// The client offered a session ticket.
+    Ticket,
+    /// The server began to encrypt without showing a certificate.
+    Abbreviated,
+    Ja3Hash,
+    Ja3String,
+    Certificate,
+    Subject,
+    Issuer,
+    Serial,
+    Fingerprint,
+    NotBefore,
+    NotAfter,
+}
+
+/// A handshake is logged if it showed a certificate, or had a reason not to.
+pub(super) fn records(transaction: &Transaction, sink: RecordSink<'_>) {
+    let modern = |direction| {
+        let version = transaction.noted_number(Note::Version as u8, direction).unwrap_or(0) as u16;
+        version == TLS13 || is_draft(version)
+    };
+    let certified = transaction.noted_text(Note::Certificate as u8, ToClient).is_some();
+    if certified || modern(ToServer) || modern(ToClient) || is_resumed(transaction) {
+        sink("tls", ToServer, &|record| describe(transaction, record));
+    }
+}
+
+fn is_resumed(transaction: &Transaction) -> bool {
+    let session = |direction| transaction.noted_text(Note::Session as u8, direction);
+    let version = transaction.noted_number(Note::Version as u8, ToClient).unwrap_or(0);
+    let offered = session(ToServer)
+        .is_some_and(|id| !id.is_empty() && Some(id) == session(ToClient))
+        || transaction.noted_number(Note::Ticket as u8, ToServer).is_some();
+    offered
+        && version < TLS13.into()
+        && transaction.noted_number(Note::Abbreviated as u8, ToClient).is_some()
+}
+
+pub(super) fn describe(transaction: &Transaction, record: &mut dyn Record) {
+    let text = |record: &mut dyn Record, key, note: Note, direction| {
+        if let Some(value) = transaction.noted_text(note as u8, direction) {
+            record.text(key, value);
+        }
+    };
+    let chain = transaction
+        .side(ToClient)
+        .find_map(|part| Some((part, part.noted_text(Note::Certificate as u8)?)));
+    let mut late = Part::BLANK;
+    let described = match chain {
+        Some((part, _)) if part.noted_text(Note::Subject as u8).is_some() => part,
+        Some((_, der)) => {
+            certificate::describe(&mut late, der);
+            &late
+        }
+        None => &late,
+    };
+    let of_certificate = |record: &mut dyn Record, keys: &[(&'static str, Note)]| {
+        for &(key, note) in keys {
+            if let Some(value) = described.noted_text(note as u8) {
+                record.text(key, value);
+            }
+        }
+    };
+
+    record.open_object("tls");
+    of_certificate(record, &[("subject", Note::Subject), ("issuerdn", Note::Issuer)]);
+    if is_resumed(transaction) {
+        record.flag("session_resumed", true);
+    }
+    of_certificate(record, &[("serial", Note::Serial), ("fingerprint", Note::Fingerprint)]);
+    text(record, "sni", Note::ServerName, ToServer);
+    describe_version(
+        transaction.noted_number(Note::Version as u8, ToClient).map(|version| version as u16),
+        record,
+    );
+    of_certificate(record, &[("notbefore", Note::NotBefore), ("notafter", Note::NotAfter)]);
+    for (key, direction) in [("ja3", ToServer), ("ja3s", ToClient)] {
+        if transaction.noted_text(Note::Ja3Hash as u8, direction).is_some() {
+            record.open_object(key);
+            text(record, "hash", Note::Ja3Hash, direction);
+            text(record, "string", Note::Ja3String, direction);
+            record.close();
+        }
+    }
+    record.close();
+}
+
+fn describe_version(version: Option<u16>, record: &mut dyn Record) {
+    let unusual;
+    let name = match version {
+        None => "UNDETERMINED",
+        Some(SSL2) => "SSLv2",
+        Some(0x0300) => "SSLv3",
+        Some(0x0301) => "TLSv1",
+        Some(0x0302) => "TLS 1.1",
+        Some(0x0303) => "TLS 1.2",
+        Some(TLS13) => "TLS 1.3",
+        Some(version) => {
+            unusual = match version.to_be_bytes() {
+                [0x7f, draft] => format!("TLS 1.3 draft-{draft}"),
+                [0xfb, draft] => format!("TLS 1.3 draft-{draft}-fb"),
+                _ => format!("{version:#06x}"),
+            };
+            &unusual
+        }
+    };
+    record.text("version", name.as_bytes());
+}
