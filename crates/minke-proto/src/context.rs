@@ -120,6 +120,11 @@ impl Context {
         }
     }
 
+    /// All that has been parsed and not yet taken.
+    pub fn output(&self) -> &[Parsed] {
+        &self.output
+    }
+
     /// Takes all that has been parsed, in order.
     pub fn drain(&mut self) -> std::vec::Drain<'_, Parsed> {
         self.output.drain(..)

@@ -95,7 +95,7 @@ pub enum PacketNumber {
     IpId,
     /// `ip_proto`.
     IpProtocol,
-    /// `fragoffset`, in bytes.
+    /// `fragoffset`: in units of eight bytes for IPv4, and in bytes for IPv6.
     FragmentOffset,
     /// `seq`.
     TcpSequence,

@@ -1,0 +1,200 @@
+//! Turns a rule into the few words that reject most traffic without reading the rule itself.
+
+mod scope;
+mod traits;
+
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+use minke_rules::ProtocolId;
+use minke_rules::model::{
+    BitChange, Buffer, Condition, Effect, FlowintOperand, FlowintTest, HeaderProtocol, Located,
+    PacketNumber, Regex, Rule, Span, Step,
+};
+
+pub(crate) use self::scope::{Habitat, Scope, fields};
+pub(crate) use self::traits::Traits;
+use crate::names::Names;
+use crate::search::Program;
+
+/// The part of a rule that cannot be run, and why.
+pub(crate) type Refusal = (Span, String);
+
+/// A rule's place in the order in which rules are tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RuleId(pub(crate) u32);
+
+#[derive(Debug)]
+pub(crate) struct CompiledRule {
+    pub(crate) needs: Traits,
+    pub(crate) scope: Scope,
+    /// The protocol that the header names.
+    pub(crate) application: Option<ProtocolId>,
+    /// Whether stored state can change its verdict on the same bytes.
+    pub(crate) reads_state: bool,
+    /// Summaries of the flowbits that it needs, and that it may set.
+    pub(crate) needs_bits: u64,
+    pub(crate) sets_bits: u64,
+    pub(crate) program: OnceLock<Program>,
+}
+
+/// Compiles rules, sharing what they have in common.
+#[derive(Default)]
+pub(crate) struct Compiler {
+    pub(crate) names: Names,
+    valid_regexes: HashSet<Regex>,
+}
+
+impl Compiler {
+    pub(crate) fn compile(
+        &mut self,
+        rule: &Rule,
+    ) -> Result<(CompiledRule, Option<Habitat>), Refusal> {
+        for inspection in &rule.inspections {
+            self.check_regexes(&inspection.steps)?;
+        }
+        let needs = needed_traits(rule);
+        let habitat = scope::habitat(rule, needs)?;
+        let compiled = CompiledRule {
+            needs,
+            scope: match &habitat {
+                Some(habitat) => Scope::Transaction(habitat.stage),
+                None => scope::of_raw_rule(rule),
+            },
+            application: match rule.header.protocol {
+                HeaderProtocol::Application(protocol) => Some(protocol),
+                _ => None,
+            },
+            reads_state: reads_state(rule),
+            needs_bits: rule
+                .conditions
+                .iter()
+                .fold(0, |bits, test| bits | self.name_condition(&test.value)),
+            sets_bits: rule
+                .effects
+                .iter()
+                .fold(0, |bits, effect| bits | self.name_effect(&effect.value)),
+            program: OnceLock::new(),
+        };
+        Ok((compiled, habitat))
+    }
+
+    fn check_regexes(&mut self, steps: &[Located<Step>]) -> Result<(), Refusal> {
+        for step in steps {
+            match &step.value {
+                Step::Regex(regex) if !self.valid_regexes.contains(regex) => {
+                    crate::regex::check(regex).map_err(|reason| (step.span, reason))?;
+                    self.valid_regexes.insert(regex.clone());
+                }
+                Step::Base64(base64) => self.check_regexes(&base64.steps)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives ids to a condition's names, and summarises the flowbit that it needs.
+    fn name_condition(&mut self, condition: &Condition) -> u64 {
+        match condition {
+            Condition::Flowbits { names, set } => {
+                let bits = names.iter().fold(0, |bits, name| bits | self.names.add(name).summary());
+                return if *set && names.len() == 1 { bits } else { 0 };
+            }
+            Condition::Xbit { bit, .. } => drop(self.names.add(&bit.name)),
+            Condition::Flowint(name, test) => {
+                self.names.add(name);
+                if let FlowintTest::Compare(_, FlowintOperand::Counter(other)) = test {
+                    self.names.add(other);
+                }
+            }
+            _ => {}
+        }
+        0
+    }
+
+    /// Gives ids to an effect's names, and summarises the flowbit that it may set.
+    fn name_effect(&mut self, effect: &Effect) -> u64 {
+        match effect {
+            Effect::Flowbit(name, change) => {
+                let bit = self.names.add(name).summary();
+                return if *change == BitChange::Unset { 0 } else { bit };
+            }
+            Effect::Xbit { bit, .. } => drop(self.names.add(&bit.name)),
+            Effect::Flowint(name, _, operand) => {
+                self.names.add(name);
+                if let FlowintOperand::Counter(other) = operand {
+                    self.names.add(other);
+                }
+            }
+            Effect::Tag(_) | Effect::Bypass => {}
+        }
+        0
+    }
+}
+
+fn needed_traits(rule: &Rule) -> Traits {
+    let header = &rule.header;
+    let has_ports = !header.source.ports.is_any() || !header.destination.ports.is_any();
+    let reads_payload =
+        rule.inspections.iter().any(|inspection| inspection.buffer == Buffer::Payload);
+    let mut needs = Traits::needed_by_protocol(header.protocol)
+        | Traits::PORTS.when(has_ports)
+        | Traits::PAYLOAD.when(reads_payload)
+        | Traits::FIRST.when(is_address_only(rule))
+        | Traits::JUST_RECOGNIZED.when(is_protocol_only(rule));
+    for condition in &rule.conditions {
+        needs |= match condition.value {
+            Condition::Flow(test) => Traits::needed_by_flow(test),
+            Condition::TcpFlags(test) => Traits::needed_by_flags(test),
+            Condition::Packet(PacketNumber::PayloadSize, size) => {
+                Traits::PAYLOAD.when(!size.holds(0))
+            }
+            Condition::Packet(PacketNumber::IcmpType | PacketNumber::IcmpCode, _) => Traits::ICMP,
+            Condition::StreamSize(..) => Traits::TCP,
+            _ => Traits::NONE,
+        };
+    }
+    needs
+}
+
+/// Such a rule fires once for each direction of a flow, and not on every packet.
+fn is_address_only(rule: &Rule) -> bool {
+    let header = &rule.header;
+    rule.inspections.is_empty()
+        && rule.conditions.is_empty()
+        && !matches!(header.protocol, HeaderProtocol::Application(_))
+        && !header.source.addresses.has_negation
+        && !header.destination.addresses.has_negation
+}
+
+/// Such a rule fires once for each direction of a flow, when its protocol is settled.
+fn is_protocol_only(rule: &Rule) -> bool {
+    let conditions = || rule.conditions.iter().map(|condition| &condition.value);
+    rule.inspections.is_empty()
+        && conditions().any(|condition| matches!(condition, Condition::Protocol { .. }))
+        && conditions()
+            .all(|condition| matches!(condition, Condition::Protocol { .. } | Condition::Flow(_)))
+}
+
+fn reads_state(rule: &Rule) -> bool {
+    rule.conditions.iter().any(|condition| {
+        matches!(
+            condition.value,
+            Condition::Flowbits { .. } | Condition::Xbit { .. } | Condition::Flowint(..)
+        )
+    })
+}
+
+/// Rules are tried by action, then so that state is written before it is read, then by priority.
+pub(crate) fn rank(rule: &Rule) -> impl Ord + use<> {
+    let writes_state = rule.effects.iter().any(|effect| {
+        matches!(effect.value, Effect::Flowbit(..) | Effect::Xbit { .. } | Effect::Flowint(..))
+    });
+    let state = match (writes_state, reads_state(rule)) {
+        (true, false) => 0,
+        (true, true) => 1,
+        (false, true) => 2,
+        (false, false) => 3,
+    };
+    (rule.action, state, rule.info.priority)
+}

@@ -1,0 +1,93 @@
+//! Turns one subject's matches into alerts and a verdict.
+
+use minke_rules::model::{Action, Rule, Track};
+
+use super::threshold::{self, Period};
+use super::{Alert, Evidence, Match, Session};
+use crate::compile::{CompiledRule, RuleId, Scope, Traits};
+use crate::{Ends, Tracer};
+
+impl<T: Tracer> Session<'_, '_, T> {
+    /// Whether an earlier match's tag covers this packet.
+    pub(super) fn take_tags(&mut self) -> bool {
+        let Some((_, bytes)) = self.subject.packet else { return false };
+        let now = self.subject.time;
+        let tag = self.flow.notes.as_mut().and_then(|notes| notes.tag.as_mut());
+        tag.is_some_and(|tag| tag.take(now, bytes.len()))
+            | self.shared.take_tag(&self.subject.ends, now, bytes.len())
+    }
+
+    /// Reports the matches in rule order, up to any `pass`, and says whether the packet is dropped.
+    pub(super) fn pronounce(&mut self, mut report: impl FnMut(Alert)) -> bool {
+        let mut drop = self.flow.fate == Some(Action::Drop);
+        if self.scratch.matches.is_empty() {
+            return drop;
+        }
+        let mut matches = std::mem::take(&mut self.scratch.matches);
+        matches.sort_by_key(|found| found.rule);
+        for Match { rule: id, direction, evidence } in matches.drain(..) {
+            let rule = self.database.rule(id);
+            let (acts, alerts) = self.filter(id, rule, &self.subject.ends_facing(direction));
+            let takes_effect =
+                rule.action == Action::Pass || (rule.action == Action::Drop && self.scratch.inline);
+            if acts && takes_effect && covers_flow(self.database.compiled(id), rule, &evidence) {
+                self.flow.fate = self.flow.fate.or(Some(rule.action));
+            }
+            if acts && rule.action == Action::Pass {
+                break;
+            }
+            drop |= acts && rule.action == Action::Drop;
+            self.scratch.alerts_suppressed += u64::from(rule.alerts && !alerts);
+            if rule.alerts && alerts {
+                self.flow.alerted = true;
+                let (stream, open) = match evidence {
+                    Evidence::Packet => (None, self.flow.transactions.last()),
+                    Evidence::Stream(range) => {
+                        (Some(&self.scratch.stream_evidence[range]), self.flow.transactions.last())
+                    }
+                    Evidence::Transaction(index) => (None, self.flow.transactions.get(index)),
+                };
+                report(Alert {
+                    rule,
+                    direction,
+                    stream,
+                    transaction: open.map(|open| &open.transaction),
+                });
+            }
+        }
+        self.scratch.matches = matches;
+        self.scratch.stream_evidence.clear();
+        drop
+    }
+
+    /// Whether a match takes its action, and whether it alerts. A threshold only quietens a rule,
+    /// but a rule with a detection filter has not matched until the filter says so.
+    fn filter(&mut self, id: RuleId, rule: &Rule, ends: &Ends) -> (bool, bool) {
+        let (filters, now) = (&self.database.filters, self.subject.time);
+        if threshold::is_suppressed(filters, rule, ends) {
+            return (true, false);
+        }
+        let Some(threshold) = threshold::in_force(filters, rule) else { return (true, true) };
+        let alerts = if threshold.track == Track::Flow && self.subject.flow.is_some() {
+            let periods = &mut self.flow.notes().periods;
+            let index = periods.iter().position(|&(rule, _)| rule == id).unwrap_or_else(|| {
+                periods.push((id, Period::default()));
+                periods.len() - 1
+            });
+            periods[index].1.admit(&threshold, now)
+        } else {
+            self.shared.admit(id, &threshold, ends, now)
+        };
+        (alerts || threshold.kind != minke_rules::model::ThresholdKind::DetectionFilter, alerts)
+    }
+}
+
+/// Whether a `pass` or `drop` applies to the rest of the flow, and not to this packet alone.
+fn covers_flow(compiled: &CompiledRule, rule: &Rule, evidence: &Evidence) -> bool {
+    let is_header_only = rule.inspections.is_empty() && rule.conditions.is_empty();
+    *evidence != Evidence::Packet
+        || is_header_only
+        || compiled.application.is_some()
+        || compiled.needs.contains(Traits::JUST_RECOGNIZED)
+        || (compiled.scope == Scope::Anchored && compiled.needs.contains(Traits::TCP))
+}

@@ -1,0 +1,140 @@
+//! The bytes of one stream that raw rules can still match in, and the rules that wait on them.
+//!
+//! A rule is not tried when its literal is found, because the rest of its match may not have
+//! arrived, nor a content that it forbids. It waits until the side has had its say, or until
+//! [`MARGIN`] more bytes have come. These points depend on the bytes and not on the segments, so
+//! neither does the verdict.
+
+use std::ops::Range;
+
+use crate::compile::RuleId;
+
+/// A rule sees at least this much on each side of its literal: Suricata's chunk size.
+pub(super) const MARGIN: usize = 2560;
+/// While a side goes on speaking, rules are tried each time that this many bytes have come.
+const STRIDE: usize = 4096;
+/// Bytes that are no longer needed stay until there are this many, to move the rest less often.
+const SLACK: usize = 8192;
+/// A window whose memory grew past this, for a giant segment, is not reused as it is.
+const KEPT_CAPACITY: usize = 32 << 10;
+
+/// A rule whose literal was found, ending at offsets from `first` to `last`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Waiting {
+    pub(super) rule: RuleId,
+    pub(super) first: usize,
+    pub(super) last: usize,
+}
+
+/// Offsets count from the first byte since the last final cut.
+#[derive(Debug, Default)]
+pub(super) struct Window {
+    bytes: Vec<u8>,
+    /// The offset of `bytes[0]`.
+    base: usize,
+    /// Where the side last started to speak.
+    pub(super) turn_start: usize,
+    /// How many pieces have come since.
+    pub(super) pieces: u32,
+    /// How many strides have been judged since.
+    strides: usize,
+    turn_is_over: bool,
+    has_news: bool,
+    /// The start of this turn, once the window has left it behind.
+    opening: Vec<u8>,
+    /// Sorted by rule.
+    pub(super) waiting: Vec<Waiting>,
+    /// Where each rule's last match ended. The bytes before do not match again.
+    spent: Vec<(RuleId, usize)>,
+}
+
+impl Window {
+    pub(super) fn end(&self) -> usize {
+        self.base + self.bytes.len()
+    }
+
+    /// Appends a piece, and gives its offset.
+    pub(super) fn append(&mut self, piece: &[u8]) -> usize {
+        let offset = self.end();
+        if std::mem::take(&mut self.turn_is_over) {
+            (self.turn_start, self.pieces, self.strides) = (offset, 0, 0);
+            self.opening.clear();
+        }
+        let unneeded = self.reach_back().saturating_sub(self.base);
+        if unneeded >= SLACK {
+            if self.opening.is_empty() && self.strides > 0 && self.base <= self.turn_start {
+                self.opening
+                    .extend_from_slice(&self.bytes[self.turn_start - self.base..][..STRIDE]);
+            }
+            self.bytes.drain(..unneeded);
+            self.base += unneeded;
+        }
+        self.bytes.extend_from_slice(piece);
+        (self.pieces, self.has_news) = (self.pieces.saturating_add(1), true);
+        offset
+    }
+
+    pub(super) fn slice(&self, range: Range<usize>) -> &[u8] {
+        &self.bytes[range.start - self.base..range.end - self.base]
+    }
+
+    /// The first offset that a rule tried now can see.
+    pub(super) fn reach_back(&self) -> usize {
+        (self.turn_start + self.strides * STRIDE).saturating_sub(MARGIN)
+    }
+
+    /// The end of the next stride with its margin, if that much has come.
+    pub(super) fn due(&self) -> Option<usize> {
+        Some(self.turn_start + (self.strides + 1) * STRIDE + MARGIN)
+            .filter(|&end| end <= self.end())
+    }
+
+    /// Whether bytes have come since it was last asked.
+    pub(super) fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_news)
+    }
+
+    pub(super) fn finish_stride(&mut self) {
+        self.strides += 1;
+    }
+
+    pub(super) fn finish_turn(&mut self) {
+        self.turn_is_over = true;
+    }
+
+    /// What a rule on a transaction sees of the raw stream: this turn's start, and its latest bytes.
+    pub(super) fn message(&self) -> [&[u8]; 2] {
+        let from = if self.opening.is_empty() { self.turn_start } else { self.reach_back() };
+        [&self.opening, self.slice(from.max(self.base)..self.end())]
+    }
+
+    pub(super) fn wait(&mut self, rule: RuleId, first: usize, last: usize) {
+        match self.waiting.binary_search_by_key(&rule, |waiting| waiting.rule) {
+            Ok(index) => self.waiting[index].last = self.waiting[index].last.max(last),
+            Err(index) => self.waiting.insert(index, Waiting { rule, first, last }),
+        }
+    }
+
+    pub(super) fn spent_until(&self, rule: RuleId) -> usize {
+        self.spent.iter().find(|(spent, _)| *spent == rule).map_or(0, |&(_, end)| end)
+    }
+
+    pub(super) fn spend(&mut self, rule: RuleId, end: usize) {
+        let horizon = self.reach_back();
+        self.spent.retain(|&(spent, end)| spent != rule && end > horizon);
+        self.spent.push((rule, end));
+    }
+
+    /// Empties it for another stream.
+    pub(super) fn reset(&mut self) {
+        if self.bytes.capacity() > KEPT_CAPACITY {
+            self.bytes = Vec::new();
+        }
+        self.bytes.clear();
+        self.opening.clear();
+        self.waiting.clear();
+        self.spent.clear();
+        (self.base, self.turn_start, self.pieces, self.strides, self.turn_is_over) =
+            (0, 0, 0, 0, false);
+    }
+}

@@ -1,0 +1,346 @@
+//! The first two steps of detection: noting a batch's buffers, and scanning them.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use minke_net::{Direction, Extent, PerDirection};
+use minke_proto::{Part, Recognition};
+use minke_rules::ProtocolId;
+
+use crate::prefilter::{Hit, MAX_STREAM_LITERAL, Prefilter};
+use crate::{Database, Ends};
+
+/// A literal that crosses a segment boundary has at most this much on either side.
+const OVERLAP: usize = MAX_STREAM_LITERAL - 1;
+
+/// Where some bytes are, for as long as their batch lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// In the batch's frames.
+    Frames(Extent),
+    /// In the plan's own memory.
+    Arena(Extent),
+}
+
+impl Place {
+    /// The place of a range of these bytes.
+    pub const fn part(self, range: Extent) -> Self {
+        let (Self::Frames(whole) | Self::Arena(whole)) = self;
+        let extent = Extent { start: whole.start + range.start, end: whole.start + range.end };
+        match self {
+            Self::Frames(_) => Self::Frames(extent),
+            Self::Arena(_) => Self::Arena(extent),
+        }
+    }
+
+    /// The bytes.
+    pub fn bytes<'a>(self, frames: &'a [u8], arena: &'a [u8]) -> &'a [u8] {
+        match self {
+            Self::Frames(extent) => extent.of(frames),
+            Self::Arena(extent) => extent.of(arena),
+        }
+    }
+}
+
+/// Which rules see a packet's payload by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// All: it is in no stream.
+    Alone,
+    /// Those about packets; the others will see it in the stream.
+    InStream,
+    /// Those about packets, but for any that matched the first copy of these bytes.
+    Repeated,
+    /// Those about packets, and others for what the stream's copy of these bytes did not show.
+    Conflicting,
+    /// None: it is ciphertext.
+    Hidden,
+}
+
+/// Why a stream's rules are tried now, and what may still match afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cut {
+    /// A verdict is needed. The side goes on speaking.
+    Pause,
+    /// The side has had its say. What it says next starts afresh, but may complete a match.
+    Turn,
+    /// Nothing later belongs with these bytes.
+    Final,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Step {
+    /// Raw bytes: a packet's payload, the next of a stream, or both.
+    Bytes {
+        place: Place,
+        jobs: Range<u32>,
+        packet: Option<View>,
+        stream: Option<StreamPiece>,
+    },
+    Cut(Direction, Cut),
+    Part {
+        index: u32,
+        jobs: Range<u32>,
+    },
+    Finished(ProtocolId, u64),
+    Reverse,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct StreamPiece {
+    pub(crate) direction: Direction,
+    /// The jobs that scan across the boundary before it, and how many bytes they start early.
+    pub(crate) seam_jobs: Range<u32>,
+    pub(crate) overlap: u8,
+}
+
+/// One buffer for one prefilter.
+#[derive(Debug)]
+pub(crate) struct Job<'db> {
+    pub(crate) prefilter: &'db Prefilter,
+    pub(crate) haystack: Haystack,
+    hits: Range<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Haystack {
+    Raw(Place),
+    Buffer {
+        part: u32,
+        index: u32,
+    },
+    /// The prefilter has no use for bytes.
+    Nothing,
+}
+
+/// What collecting remembers of a flow's streams.
+#[derive(Debug, Default)]
+pub struct StreamTails(PerDirection<Tail>);
+
+#[derive(Debug, Default)]
+struct Tail {
+    bytes: [u8; OVERLAP],
+    length: u8,
+    phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Phase {
+    /// Nothing is kept.
+    #[default]
+    Blank,
+    Speaking,
+    /// The other side spoke, perhaps in the middle of a message.
+    Interrupted,
+    /// A whole message has been said.
+    Done,
+}
+
+/// The detection work of one batch. Its memory is kept from one batch to the next.
+#[derive(Debug)]
+pub struct Plan<'db> {
+    database: &'db Database,
+    pub(crate) steps: Vec<Step>,
+    jobs: Vec<Job<'db>>,
+    hits: Vec<Hit>,
+    latest_hits: Vec<u32>,
+    /// Each is taken when its step is evaluated.
+    pub(crate) parts: Vec<RefCell<Option<Part>>>,
+    arena: Vec<u8>,
+}
+
+impl<'db> Plan<'db> {
+    /// An empty plan.
+    pub fn new(database: &'db Database) -> Self {
+        let (steps, jobs, hits, latest_hits, parts, arena) = Default::default();
+        Self { database, steps, jobs, hits, latest_hits, parts, arena }
+    }
+
+    /// Forgets the last batch.
+    pub fn clear(&mut self) {
+        self.steps.clear();
+        self.jobs.clear();
+        self.hits.clear();
+        self.parts.clear();
+        self.arena.clear();
+    }
+
+    /// The number of steps so far. The evaluator takes a range of them.
+    pub fn position(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// The bytes that [`Place::Arena`] refers to.
+    pub fn arena(&self) -> &[u8] {
+        &self.arena
+    }
+
+    /// Keeps bytes that are in no frame.
+    pub fn keep(&mut self, bytes: &[u8]) -> Place {
+        let start = self.arena.len() as u32;
+        self.arena.extend_from_slice(bytes);
+        Place::Arena(Extent { start, end: self.arena.len() as u32 })
+    }
+
+    /// Notes a packet whose payload is not, as it stands, the next piece of a stream.
+    pub fn packet(&mut self, origin: &Origin, payload: Place, view: View) {
+        let haystack =
+            if view == View::Hidden { Haystack::Nothing } else { Haystack::Raw(payload) };
+        let jobs = self.raw_jobs(origin, haystack);
+        self.steps.push(Step::Bytes { place: payload, jobs, packet: Some(view), stream: None });
+    }
+
+    /// Notes the next piece of a stream. If it `is_payload`, one scan serves its packet too.
+    pub fn stream(
+        &mut self,
+        tails: &mut StreamTails,
+        origin: &Origin,
+        place: Place,
+        frames: &[u8],
+        is_payload: bool,
+    ) {
+        let direction = origin.direction;
+        match tails.0[direction.opposite()].phase {
+            Phase::Speaking => {
+                tails.0[direction.opposite()].phase = Phase::Interrupted;
+                self.steps.push(Step::Cut(direction.opposite(), Cut::Turn));
+            }
+            Phase::Done => self.end_stream(tails, direction.opposite()),
+            Phase::Blank | Phase::Interrupted => {}
+        }
+        let jobs = self.raw_jobs(origin, Haystack::Raw(place));
+
+        let tail = &mut tails.0[direction];
+        let (bytes, overlap) = (place.bytes(frames, &self.arena), usize::from(tail.length));
+        let mut seam = [0; 2 * OVERLAP];
+        let head = &bytes[..bytes.len().min(OVERLAP)];
+        seam[..OVERLAP].copy_from_slice(&tail.bytes);
+        seam[overlap..][..head.len()].copy_from_slice(head);
+        let seam = &seam[..overlap + head.len()];
+        let latest = if bytes.len() > OVERLAP { bytes } else { seam };
+        let latest = &latest[latest.len().saturating_sub(OVERLAP)..];
+        tail.bytes[..latest.len()].copy_from_slice(latest);
+        (tail.length, tail.phase) = (latest.len() as u8, Phase::Speaking);
+
+        if overlap > 0 {
+            let haystack = Haystack::Raw(self.keep(seam));
+            for job in jobs.clone() {
+                let prefilter = self.jobs[job as usize].prefilter;
+                if prefilter.scans() {
+                    self.jobs.push(Job { prefilter, haystack, hits: 0..0 });
+                }
+            }
+        }
+        let piece = StreamPiece {
+            direction,
+            seam_jobs: jobs.end..self.jobs.len() as u32,
+            overlap: overlap as u8,
+        };
+        let packet = is_payload.then_some(View::InStream);
+        self.steps.push(Step::Bytes { place, jobs, packet, stream: Some(piece) });
+    }
+
+    /// Asks for a verdict on a stream's bytes so far, as forwarding them requires.
+    pub fn pause_stream(&mut self, tails: &StreamTails, direction: Direction) {
+        if tails.0[direction].phase == Phase::Speaking {
+            self.steps.push(Step::Cut(direction, Cut::Pause));
+        }
+    }
+
+    /// Notes that a message ended in a stream's last piece, `exactly` at its end or before.
+    pub fn end_message(&mut self, tails: &mut StreamTails, direction: Direction, exactly: bool) {
+        let phase = &mut tails.0[direction].phase;
+        if *phase == Phase::Speaking {
+            *phase = if exactly { Phase::Done } else { Phase::Interrupted };
+            self.steps.push(Step::Cut(direction, Cut::Turn));
+        }
+    }
+
+    /// Notes that no later byte joins a stream's last: it has a hole, or it is over.
+    pub fn end_stream(&mut self, tails: &mut StreamTails, direction: Direction) {
+        if std::mem::take(&mut tails.0[direction]).phase != Phase::Blank {
+            self.steps.push(Step::Cut(direction, Cut::Final));
+        }
+    }
+
+    /// Notes that a flow's client and server have changed places.
+    pub fn reverse(&mut self, tails: &mut StreamTails) {
+        tails.0.0.reverse();
+        self.steps.push(Step::Reverse);
+    }
+
+    /// Notes a part of a transaction.
+    pub fn part(&mut self, part: Part) {
+        let (first_job, index) = (self.jobs.len() as u32, self.parts.len() as u32);
+        let buffers = part
+            .buffers()
+            .zip(0..)
+            .map(|((field, _), at)| (Some(field), Haystack::Buffer { part: index, index: at }));
+        for (field, haystack) in buffers.chain([(None, Haystack::Nothing)]) {
+            if let Some(prefilter) =
+                self.database.groups.for_field(part.protocol, part.direction, field)
+            {
+                self.jobs.push(Job { prefilter, haystack, hits: 0..0 });
+            }
+        }
+        self.parts.push(Some(part).into());
+        self.steps.push(Step::Part { index, jobs: first_job..self.jobs.len() as u32 });
+    }
+
+    /// Notes that a transaction will get no more parts.
+    pub fn finish_transaction(&mut self, protocol: ProtocolId, transaction: u64) {
+        self.steps.push(Step::Finished(protocol, transaction));
+    }
+
+    /// Finds the literals in every buffer noted.
+    pub fn scan(&mut self, frames: &[u8]) {
+        for job in self.jobs.iter_mut().filter(|job| job.prefilter.scans()) {
+            let bytes = match job.haystack {
+                Haystack::Raw(place) => place.bytes(frames, &self.arena),
+                Haystack::Buffer { part, index } => self.parts[part as usize]
+                    .get_mut()
+                    .as_ref()
+                    .map_or(&[][..], |part| buffer(part, index)),
+                Haystack::Nothing => &[],
+            };
+            if !bytes.is_empty() {
+                let first = self.hits.len() as u32;
+                job.prefilter.scan(bytes, &mut self.hits, &mut self.latest_hits);
+                job.hits = first..self.hits.len() as u32;
+            }
+        }
+    }
+
+    pub(crate) fn jobs(&self, range: &Range<u32>) -> &[Job<'db>] {
+        &self.jobs[range.start as usize..range.end as usize]
+    }
+
+    pub(crate) fn hits(&self, job: &Job) -> &[Hit] {
+        &self.hits[job.hits.start as usize..job.hits.end as usize]
+    }
+
+    fn raw_jobs(&mut self, origin: &Origin, haystack: Haystack) -> Range<u32> {
+        let first = self.jobs.len() as u32;
+        let prefilters =
+            self.database.groups.for_payload(&origin.ends, origin.direction, origin.recognition);
+        for prefilter in prefilters.into_iter().flatten() {
+            self.jobs.push(Job { prefilter, haystack, hits: 0..0 });
+        }
+        first..self.jobs.len() as u32
+    }
+}
+
+/// What decides which rules apply to raw bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    /// Their sender and receiver.
+    pub ends: Ends,
+    /// Their way in their flow; towards the server if they have none.
+    pub direction: Direction,
+    /// Their flow's protocol, once they have been parsed.
+    pub recognition: Recognition,
+}
+
+pub(crate) fn buffer(part: &Part, index: u32) -> &[u8] {
+    part.buffers().nth(index as usize).map_or(&[], |(_, bytes)| bytes)
+}

@@ -1,0 +1,206 @@
+//! Which prefilters a buffer needs.
+//!
+//! A protocol's buffer has one for each direction. A raw payload has a general one, for its
+//! transport, direction and application protocol, which holds every rule with a rare literal,
+//! whatever its ports: one table that stays in the cache beats many exact ones. Rules with weak
+//! triggers would fire all over other ports' traffic, so those go in small prefilters by port.
+//! Each prefilter is built when traffic first needs it.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use minke_match::Algorithm;
+use minke_net::Direction;
+use minke_proto::Recognition;
+use minke_rules::model::{Buffer, PortSet, Rule, Side};
+use minke_rules::{FieldId, ProtocolId};
+
+use super::addresses::AddressIndex;
+use super::ports::{self, PortClasses};
+use super::trigger::{self, Trigger};
+use super::{Member, Prefilter};
+use crate::Ends;
+use crate::compile::{CompiledRule, Habitat, RuleId, Scope, Traits};
+
+type LazyPrefilter = OnceLock<Option<Box<Prefilter>>>;
+
+/// TCP, UDP, and all else.
+const CARRIERS: [Traits; 3] = [Traits::TCP, Traits::UDP, Traits::NONE];
+const LANES: usize = CARRIERS.len() * Direction::BOTH.len();
+
+#[derive(Debug)]
+struct RawMember {
+    member: Member,
+    application: Option<ProtocolId>,
+    /// The port list that it is grouped by.
+    ports: Option<(Side, Arc<PortSet>)>,
+}
+
+#[derive(Debug, Default)]
+struct FieldGroup {
+    members: Vec<Member>,
+    prefilter: OnceLock<Prefilter>,
+}
+
+/// A buffer of a protocol, or with `None` any part of that protocol.
+type FieldKey = (ProtocolId, Direction, Option<FieldId>);
+
+#[derive(Debug)]
+pub(crate) struct Groups {
+    algorithm: Algorithm,
+    raw: Vec<RawMember>,
+    port_classes: PortClasses,
+    /// By [`Recognition`], then lane.
+    general: Box<[[LazyPrefilter; LANES]]>,
+    /// By port class, then side, then lane.
+    by_port: Box<[[[LazyPrefilter; LANES]; 2]]>,
+    fields: HashMap<FieldKey, FieldGroup>,
+    pub(crate) addresses: AddressIndex,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct GroupsBuilder {
+    algorithm: Algorithm,
+    raw: Vec<RawMember>,
+    fields: HashMap<FieldKey, FieldGroup>,
+    addresses: AddressIndex,
+}
+
+impl GroupsBuilder {
+    pub(crate) fn add(
+        &mut self,
+        id: RuleId,
+        rule: &Rule,
+        compiled: &CompiledRule,
+        habitat: Option<Habitat>,
+    ) {
+        let (buffer, trigger) = trigger::choose(rule, compiled);
+        let &CompiledRule { needs, needs_bits, sets_bits, application, .. } = compiled;
+        let member = Member { rule: id, trigger, needs, needs_bits, sets_bits };
+        if let Some(Habitat { protocols, directions, .. }) = habitat {
+            let field = match buffer {
+                Some(Buffer::Field(field)) => Some(field),
+                _ => None,
+            };
+            for protocol in
+                minke_proto::protocols().iter().filter(|known| protocols.contains(known.id))
+            {
+                for direction in
+                    Direction::BOTH.into_iter().filter(|&direction| directions[direction])
+                {
+                    let group = self.fields.entry((protocol.id, direction, field)).or_default();
+                    group.members.push(member.clone());
+                }
+            }
+            return;
+        }
+        let header = &rule.header;
+        let has_no_trigger =
+            matches!(member.trigger, Trigger::Always) && compiled.scope == Scope::Packet;
+        if has_no_trigger && self.addresses.add(id, header) {
+            return;
+        }
+        let is_rare = matches!(&member.trigger, Trigger::Scan(literal) if !literal.is_weak);
+        let ports =
+            [(Side::Destination, &header.destination.ports), (Side::Source, &header.source.ports)]
+                .into_iter()
+                .find(|(_, ports)| !is_rare && !header.either_way && ports::is_narrow(ports))
+                .map(|(side, ports)| (side, Arc::clone(ports)));
+        self.raw.push(RawMember { member, application, ports });
+    }
+
+    pub(crate) fn finish(self) -> Groups {
+        let Self { algorithm, raw, fields, addresses } = self;
+        let port_classes =
+            PortClasses::new(raw.iter().filter_map(|raw| Some(&raw.ports.as_ref()?.1)));
+        Groups {
+            general: (0..minke_proto::protocols().len() + 2).map(|_| Default::default()).collect(),
+            by_port: (0..port_classes.len()).map(|_| Default::default()).collect(),
+            algorithm,
+            raw,
+            port_classes,
+            fields,
+            addresses,
+        }
+    }
+}
+
+impl Groups {
+    pub(crate) fn builder(algorithm: Algorithm) -> GroupsBuilder {
+        GroupsBuilder { algorithm, ..GroupsBuilder::default() }
+    }
+
+    pub(crate) fn for_field(
+        &self,
+        protocol: ProtocolId,
+        direction: Direction,
+        field: Option<FieldId>,
+    ) -> Option<&Prefilter> {
+        let group = self.fields.get(&(protocol, direction, field))?;
+        let build = || Prefilter::new(&group.members.iter().collect::<Vec<_>>(), self.algorithm);
+        Some(group.prefilter.get_or_init(build))
+    }
+
+    pub(crate) fn for_payload(
+        &self,
+        ends: &Ends,
+        direction: Direction,
+        recognition: Recognition,
+    ) -> [Option<&Prefilter>; 3] {
+        let carrier = match ends.protocol {
+            6 => 0,
+            17 => 1,
+            _ => 2,
+        };
+        let lane = carrier * Direction::BOTH.len() + direction as usize;
+        let applications = match recognition {
+            Recognition::Pending => 0,
+            Recognition::Failed => 1,
+            Recognition::Known(protocol) => 2 + usize::from(protocol.0),
+        };
+        // Until the protocol is known, a stream's bytes may turn out to belong to any.
+        let general = self.get(&self.general[applications][lane], carrier, direction, |raw| {
+            let applies = |protocol| {
+                recognition == Recognition::Pending || recognition == Recognition::Known(protocol)
+            };
+            raw.ports.is_none() && raw.application.is_none_or(applies)
+        });
+        let by_port = |side: Side, port: u16| {
+            let slot = &self.by_port[self.port_classes.class_of(port)][side as usize][lane];
+            self.get(slot, carrier, direction, |raw| {
+                raw.ports
+                    .as_ref()
+                    .is_some_and(|(listed, ports)| *listed == side && ports.contains(port))
+            })
+        };
+        [
+            general,
+            by_port(Side::Source, ends.source.1),
+            by_port(Side::Destination, ends.destination.1),
+        ]
+    }
+
+    fn get<'a>(
+        &self,
+        slot: &'a LazyPrefilter,
+        carrier: usize,
+        direction: Direction,
+        belongs: impl Fn(&RawMember) -> bool,
+    ) -> Option<&'a Prefilter> {
+        let build = || {
+            let fits = |needs: Traits| {
+                let excludes =
+                    |transport| needs.contains(transport) && transport != CARRIERS[carrier];
+                let needs_other = needs.contains(Traits::ICMP) || needs.contains(Traits::SCTP);
+                needs.allows(direction)
+                    && !excludes(Traits::TCP)
+                    && !excludes(Traits::UDP)
+                    && (!needs_other || CARRIERS[carrier] == Traits::NONE)
+            };
+            let raw = self.raw.iter().filter(|raw| fits(raw.member.needs) && belongs(raw));
+            let members: Vec<&Member> = raw.map(|raw| &raw.member).collect();
+            (!members.is_empty()).then(|| Box::new(Prefilter::new(&members, self.algorithm)))
+        };
+        slot.get_or_init(build).as_deref()
+    }
+}

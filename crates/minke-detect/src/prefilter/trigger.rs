@@ -1,0 +1,229 @@
+//! Chooses, for each rule, the cheapest sign without which it cannot match.
+
+use std::ops::RangeInclusive;
+
+use minke_proto::Stage;
+use minke_rules::model::{
+    Buffer, Comparison, Condition, Content, Inspection, Operand, PacketNumber, Rule, Step,
+    Transform,
+};
+
+use super::rarity;
+use crate::compile::{CompiledRule, Scope};
+
+/// Literals on the raw payload are cut to this, which bounds what a stream must carry over.
+pub(crate) const MAX_STREAM_LITERAL: usize = 32;
+/// Literals are looked up by position only this far into a buffer.
+pub(crate) const POSITION_REACH: usize = 128;
+/// The most positions, or sizes, that one rule is entered under.
+const MAX_POSITIONS: u32 = 12;
+const MAX_SIZES: u64 = 48;
+/// A literal with fewer bits of rarity turns up by chance too often to be worth a scan.
+const WEAK_BITS: u32 = 26;
+const UNBOUNDED: i64 = u32::MAX as i64;
+
+/// Buffers that take few values, so that no literal in them is rare.
+const MONOTONOUS: &[&str] = &[
+    "http.method",
+    "http.stat_code",
+    "http.stat_msg",
+    "http.protocol",
+    "http.connection",
+    "http.accept",
+    "http.accept_enc",
+    "http.accept_lang",
+    "http.content_len",
+];
+
+#[derive(Clone, Debug)]
+pub(super) enum Trigger {
+    /// A literal that the matcher searches for.
+    Scan(Literal),
+    /// A literal that has few places to be.
+    Position(Literal),
+    /// The size of the buffer.
+    Size(RangeInclusive<u32>),
+    /// Nothing in the buffer: only traits and flowbits hold the rule back.
+    Always,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Literal {
+    pub(super) bytes: Box<[u8]>,
+    pub(super) caseless: bool,
+    pub(super) bounds: Bounds,
+    pub(super) is_weak: bool,
+}
+
+/// Where in its buffer a literal can end.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bounds {
+    pub(super) min_end: u32,
+    pub(super) max_end: u32,
+    pub(super) at_end: bool,
+}
+
+impl Bounds {
+    const ANYWHERE: Self = Self { min_end: 0, max_end: u32::MAX, at_end: false };
+
+    fn is_fixed(self) -> bool {
+        self.max_end as usize <= POSITION_REACH
+            && self.max_end.saturating_sub(self.min_end) < MAX_POSITIONS
+    }
+}
+
+struct Choice<'a> {
+    buffer: Buffer,
+    bytes: &'a [u8],
+    caseless: bool,
+    bounds: Bounds,
+    bits: u32,
+    merit: u32,
+}
+
+/// The trigger, and the buffer that it looks at. A rule on transactions has `None` for a buffer if
+/// any part may concern it.
+pub(super) fn choose(rule: &Rule, compiled: &CompiledRule) -> (Option<Buffer>, Trigger) {
+    let on_transactions = matches!(compiled.scope, Scope::Transaction(_));
+    let inspections = || {
+        rule.inspections.iter().filter(|inspection| match inspection.buffer {
+            Buffer::Payload => !on_transactions,
+            Buffer::Field(_) => true,
+            Buffer::Header(_) => false,
+        })
+    };
+    let choices = inspections().flat_map(|inspection| choices(inspection, compiled.scope));
+    let best = choices.max_by_key(|choice| choice.merit);
+    let sized = || {
+        let payload = rule.conditions.iter().filter_map(|condition| match condition.value {
+            Condition::Packet(PacketNumber::PayloadSize, size) if !on_transactions => {
+                Some((Buffer::Payload, size))
+            }
+            _ => None,
+        });
+        let fields =
+            inspections().filter(|inspection| on_transactions && inspection.transforms.is_empty());
+        let fields = fields.flat_map(|inspection| {
+            inspection.steps.iter().filter_map(|step| match step.value {
+                Step::Size(size) => Some((inspection.buffer, size)),
+                _ => None,
+            })
+        });
+        payload
+            .chain(fields)
+            .find_map(|(buffer, size)| Some((Some(buffer), Trigger::Size(few_sizes(size)?))))
+    };
+    let Some(best) = best else {
+        let latest =
+            inspections().map(|inspection| inspection.buffer).max_by_key(|&buffer| is_body(buffer));
+        return sized().unwrap_or((latest, Trigger::Always));
+    };
+    let buffer = Some(best.buffer);
+    let literal = Literal {
+        bytes: best.bytes.into(),
+        caseless: best.caseless,
+        bounds: best.bounds,
+        is_weak: best.bits < WEAK_BITS || best.bytes.len() < 4,
+    };
+    if !literal.is_weak {
+        (buffer, Trigger::Scan(literal))
+    } else if literal.bounds.is_fixed() {
+        (buffer, Trigger::Position(literal))
+    } else if let Some(sized) = sized() {
+        sized
+    } else if compiled.needs_bits != 0 && literal.bytes.len() < 4 {
+        (buffer, Trigger::Always)
+    } else {
+        (buffer, Trigger::Scan(literal))
+    }
+}
+
+fn few_sizes(size: Comparison) -> Option<RangeInclusive<u32>> {
+    let few = !size.negated && size.high.checked_sub(size.low)? < MAX_SIZES;
+    few.then_some(u32::try_from(size.low).ok()?..=u32::try_from(size.high).ok()?)
+}
+
+fn is_body(buffer: Buffer) -> bool {
+    matches!(buffer, Buffer::Field(field) if minke_proto::field(field).stage == Stage::Body)
+}
+
+/// Each content that must be present, with the bounds that the steps before it imply.
+fn choices(inspection: &Inspection, scope: Scope) -> impl Iterator<Item = Choice<'_>> {
+    let mut cursor = (0, 0);
+    inspection.steps.iter().filter_map(move |step| match &step.value {
+        Step::Content(content) if !content.negated => {
+            cursor = possible_ends(content, cursor);
+            let (min_end, max_end) = (cursor.0 as u32, cursor.1 as u32);
+            let bounds = match scope {
+                Scope::Stream | Scope::StreamOnly => Bounds::ANYWHERE,
+                _ => Bounds { min_end, max_end, at_end: content.at_end },
+            };
+            choice(inspection, content, bounds)
+        }
+        Step::Regex(_) | Step::ByteJump(_) | Step::ByteExtract(_) | Step::ByteMath(_) => {
+            cursor = (0, UNBOUNDED);
+            None
+        }
+        _ => None,
+    })
+}
+
+fn possible_ends(content: &Content, cursor: (i64, i64)) -> (i64, i64) {
+    let length = content.bytes.len() as i64;
+    let (low, high) = if content.relative { cursor } else { (0, 0) };
+    let skip = match content.skip {
+        None => 0,
+        Some(Operand::Number(skip)) => skip.clamp(-UNBOUNDED, UNBOUNDED),
+        Some(Operand::Variable(_)) => return (length, UNBOUNDED),
+    };
+    let last = match content.reach {
+        Some(Operand::Number(reach)) if high < UNBOUNDED => high + skip + reach.clamp(0, UNBOUNDED),
+        _ => UNBOUNDED,
+    };
+    (((low + skip).max(0) + length).min(UNBOUNDED), last.clamp(0, UNBOUNDED))
+}
+
+fn choice<'a>(
+    inspection: &Inspection,
+    content: &'a Content,
+    mut bounds: Bounds,
+) -> Option<Choice<'a>> {
+    let mut bytes = &*content.bytes;
+    // The buffer is scanned as it is, so the literal must not rely on what a transform adds.
+    for transform in &inspection.transforms {
+        match transform {
+            Transform::DotPrefix => {
+                bytes = bytes.strip_prefix(b".").unwrap_or(bytes);
+                bounds = Bounds { at_end: bounds.at_end, ..Bounds::ANYWHERE };
+            }
+        }
+    }
+    if inspection.buffer == Buffer::Payload && bytes.len() > MAX_STREAM_LITERAL {
+        let each: Vec<u32> = rarity::of_each_byte(bytes).collect();
+        let sums = each.windows(MAX_STREAM_LITERAL).map(|window| window.iter().sum::<u32>());
+        let start = sums.enumerate().max_by_key(|&(_, sum)| sum)?.0;
+        let cut = (bytes.len() - start - MAX_STREAM_LITERAL) as u32;
+        bytes = &bytes[start..][..MAX_STREAM_LITERAL];
+        bounds.min_end = bounds.min_end.saturating_sub(cut);
+        bounds.at_end &= cut == 0;
+    }
+    let (mut bits, mut bonus) = (rarity::of_each_byte(bytes).take(64).sum::<u32>().min(80), 0);
+    if let Buffer::Field(field) = inspection.buffer {
+        if MONOTONOUS.contains(&minke_proto::field(field).keyword.names[0]) {
+            bits = bits.min(4);
+        } else if !is_body(inspection.buffer) {
+            // A short buffer gives chance fewer tries.
+            bonus += 6;
+        }
+    }
+    if bounds.is_fixed() || bounds.at_end {
+        bonus += 8;
+    }
+    if content.fast_pattern.is_some() && bits >= WEAK_BITS {
+        bonus += 40;
+    }
+    let caseless = content.caseless && bytes.iter().any(u8::is_ascii_alphabetic);
+    let choice =
+        Choice { buffer: inspection.buffer, bytes, caseless, bounds, bits, merit: bits + bonus };
+    (!bytes.is_empty()).then_some(choice)
+}

@@ -1,0 +1,264 @@
+//! Runs one inspection over one buffer.
+//!
+//! A relative step that fails sends the search back to the next occurrence of an earlier content.
+//! Done naively that is exponential in the number of steps. Two things keep it near linear. A
+//! failure that no earlier choice could mend ends the search at once. And each content remembers
+//! the starts that have led nowhere, so it never tries one twice. Variables and regexes escape the
+//! second, and are held by a budget instead.
+
+mod base64;
+mod literal;
+mod number;
+mod program;
+
+use std::ops::Range;
+
+use minke_rules::model::Transform;
+
+use self::number::Variables;
+use self::program::{ContentSearch, Instruction, Operation};
+pub(crate) use self::program::{Program, Search};
+use crate::regex::{CompiledRegex, GaveUp};
+use crate::trace::Tracer;
+
+/// Bytes that steps without a memory of failure may cover in one search: about 10 ms.
+const BUDGET_BYTES: usize = 32 << 20;
+/// The least that such a step is charged.
+const STEP_BYTES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Match,
+    /// Not with the earlier steps' present choices.
+    Retry,
+    /// Not with any choices.
+    Never,
+}
+
+/// One worker's memory for searches.
+#[derive(Debug, Default)]
+pub(crate) struct Searcher {
+    variables: Variables,
+    /// For each running instruction, the starts that have led nowhere.
+    dead_ends: Vec<Range<usize>>,
+    spare_buffers: Vec<Vec<u8>>,
+    budget: usize,
+    /// Searches that a limit ended before their answer was known.
+    pub(crate) abandoned: u64,
+}
+
+/// What stays the same while a list of instructions runs.
+struct Scene<'a, T> {
+    instructions: &'a [Instruction],
+    bytes: &'a [u8],
+    first_dead_end: usize,
+    tracer: &'a mut T,
+}
+
+impl Searcher {
+    pub(crate) fn matches(
+        &mut self,
+        search: &Search,
+        bytes: &[u8],
+        tracer: &mut impl Tracer,
+    ) -> bool {
+        self.budget = BUDGET_BYTES;
+        if search.transforms.is_empty() {
+            return self.run(&search.instructions, bytes, tracer);
+        }
+        let mut transformed = self.spare_buffer();
+        transformed.extend_from_slice(bytes);
+        for transform in &search.transforms {
+            match transform {
+                Transform::DotPrefix => transformed.insert(0, b'.'),
+            }
+        }
+        let found = self.run(&search.instructions, &transformed, tracer);
+        self.spare_buffers.push(transformed);
+        found
+    }
+
+    fn spare_buffer(&mut self) -> Vec<u8> {
+        let mut buffer = self.spare_buffers.pop().unwrap_or_default();
+        buffer.clear();
+        buffer
+    }
+
+    fn run(
+        &mut self,
+        instructions: &[Instruction],
+        bytes: &[u8],
+        tracer: &mut impl Tracer,
+    ) -> bool {
+        let first_dead_end = self.dead_ends.len();
+        self.dead_ends.resize(first_dead_end + instructions.len(), 0..0);
+        let outcome = self.resume(&mut Scene { instructions, bytes, first_dead_end, tracer }, 0, 0);
+        self.dead_ends.truncate(first_dead_end);
+        outcome == Outcome::Match
+    }
+
+    /// Runs the instructions from `index` on.
+    fn resume(&mut self, scene: &mut Scene<impl Tracer>, index: usize, cursor: usize) -> Outcome {
+        let Some(instruction) = scene.instructions.get(index) else { return Outcome::Match };
+        let bytes = scene.bytes;
+        let stay_if = |holds: bool| holds.then_some(cursor);
+        let next_cursor = match &instruction.operation {
+            Operation::Content(content) if !content.negated => {
+                return self.each_occurrence(scene, index, cursor, content);
+            }
+            Operation::Content(content) => {
+                let window = self.window(content, bytes.len(), cursor);
+                if !self.spend(window.len()) {
+                    return self.abandon();
+                }
+                stay_if(content.literal.find(&bytes[window]).is_none())
+            }
+            Operation::Regex { regex, relative, negated } => {
+                let start = if *relative { cursor } else { 0 };
+                let Some(regex) = regex else { return self.abandon() };
+                if !negated && rest_reads_cursor(scene, index) {
+                    return self.each_match(scene, index, start, regex);
+                }
+                match regex.is_match(&bytes[start..]) {
+                    Ok(found) if self.spend((bytes.len() - start).min(4096)) => {
+                        stay_if(found != *negated)
+                    }
+                    _ => return self.abandon(),
+                }
+            }
+            Operation::Size(size) => stay_if(size.holds(bytes.len() as u64)),
+            Operation::IsDataAt { index, relative, negated } => {
+                // From the cursor it counts bytes; from the start it is an index.
+                let origin = if *relative { cursor as i64 } else { 1 };
+                stay_if(
+                    (origin + self.variables.distance(*index) <= bytes.len() as i64) != *negated,
+                )
+            }
+            Operation::ByteTest(test) => stay_if(self.variables.test(test, bytes, cursor)),
+            Operation::ByteJump(jump) => self.variables.jump(jump, bytes, cursor),
+            Operation::ByteExtract(extract) => self.variables.extract(extract, bytes, cursor),
+            Operation::ByteMath(math) => self.variables.calculate(math, bytes, cursor),
+            Operation::Base64 { length, offset, relative, instructions } => {
+                let start = *offset as usize + if *relative { cursor } else { 0 };
+                let text = bytes.get(start..).unwrap_or_default();
+                let text =
+                    &text[..length.map_or(text.len(), |length| text.len().min(length as usize))];
+                let mut decoded = self.spare_buffer();
+                base64::decode_prefix(text, &mut decoded);
+                let affordable = self.spend(decoded.len());
+                let found = !decoded.is_empty() && self.run(instructions, &decoded, scene.tracer);
+                self.spare_buffers.push(decoded);
+                if !found && !affordable {
+                    return self.abandon();
+                }
+                stay_if(found)
+            }
+        };
+        scene.tracer.step(instruction.span, bytes, cursor, next_cursor.map(|end| end..end));
+        match next_cursor.map(|cursor| self.resume(scene, index + 1, cursor)) {
+            Some(outcome @ (Outcome::Match | Outcome::Never)) => outcome,
+            Some(Outcome::Retry) | None => failure(instruction),
+        }
+    }
+
+    /// The bytes that a content must lie in.
+    fn window(&self, content: &ContentSearch, length: usize, cursor: usize) -> Range<usize> {
+        let origin = if content.relative { cursor as i64 } else { 0 };
+        let start = origin + content.skip.map_or(0, |skip| self.variables.distance(skip));
+        let end = content.reach.map_or(i64::MAX, |reach| start + self.variables.distance(reach));
+        let [mut start, end] = [start, end].map(|at| at.clamp(0, length as i64) as usize);
+        if content.at_end {
+            start = start.max(length.saturating_sub(content.literal.len()));
+        }
+        start.min(end)..end
+    }
+
+    fn each_occurrence(
+        &mut self,
+        scene: &mut Scene<impl Tracer>,
+        index: usize,
+        cursor: usize,
+        content: &ContentSearch,
+    ) -> Outcome {
+        let instruction = &scene.instructions[index];
+        let Range { mut start, end } = self.window(content, scene.bytes.len(), cursor);
+        let slot = scene.first_dead_end + index;
+        let mut dead = self.dead_ends[slot].clone();
+        if !instruction.after_variable && (dead.start..=dead.end).contains(&start) {
+            start = dead.end;
+        } else {
+            if !self.spend(end - start) {
+                return self.abandon();
+            }
+            dead = start..start;
+        }
+        while let Some(found) =
+            scene.bytes.get(start..end).and_then(|rest| content.literal.find(rest))
+        {
+            let found = start + found..start + found + content.literal.len();
+            scene.tracer.step(instruction.span, scene.bytes, cursor, Some(found.clone()));
+            match self.resume(scene, index + 1, found.end) {
+                Outcome::Retry => start = found.start + 1,
+                outcome => return outcome,
+            }
+        }
+        scene.tracer.step(instruction.span, scene.bytes, cursor, None);
+        dead.end = dead.end.max((end + 1).saturating_sub(content.literal.len()));
+        self.dead_ends[slot] = dead;
+        failure(instruction)
+    }
+
+    fn each_match(
+        &mut self,
+        scene: &mut Scene<impl Tracer>,
+        index: usize,
+        start: usize,
+        regex: &CompiledRegex,
+    ) -> Outcome {
+        let instruction = &scene.instructions[index];
+        let subject = &scene.bytes[start..];
+        let mut from = 0;
+        while from <= subject.len() {
+            let found = match regex.find(subject, from) {
+                Ok(Some(found)) if self.spend(found.end.saturating_sub(from)) => found,
+                Ok(None) if self.spend(subject.len().min(4096)) => break,
+                Ok(_) | Err(GaveUp) => return self.abandon(),
+            };
+            let placed = start + found.start..start + found.end;
+            scene.tracer.step(instruction.span, scene.bytes, start, Some(placed.clone()));
+            match self.resume(scene, index + 1, placed.end) {
+                Outcome::Retry => from = found.start.max(from) + 1,
+                outcome => return outcome,
+            }
+        }
+        scene.tracer.step(instruction.span, scene.bytes, start, None);
+        failure(instruction)
+    }
+
+    /// Charges the budget, and says whether anything was left before.
+    fn spend(&mut self, bytes: usize) -> bool {
+        let had_some = self.budget > 0;
+        self.budget = self.budget.saturating_sub(bytes.max(STEP_BYTES));
+        had_some
+    }
+
+    fn abandon(&mut self) -> Outcome {
+        self.abandoned += 1;
+        Outcome::Never
+    }
+}
+
+fn rest_reads_cursor<T>(scene: &Scene<T>, index: usize) -> bool {
+    scene.instructions.get(index + 1).is_some_and(|next| next.reads_cursor)
+}
+
+fn failure(instruction: &Instruction) -> Outcome {
+    if instruction.reads_cursor || instruction.after_variable {
+        Outcome::Retry
+    } else {
+        Outcome::Never
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,139 @@
+//! The ledger of a run: what was inspected, what was not, and what to do about it.
+
+use crate::counters::Totals;
+use crate::{Checksums, Settings};
+
+/// What a run did. `packets` is `inspected` plus the counts in `skipped`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    /// Frames read.
+    pub packets: u64,
+    /// Their captured bytes.
+    pub bytes: u64,
+    /// Flows seen.
+    pub flows: u64,
+    /// Alerts raised.
+    pub alerts: u64,
+    /// Frames that rules were run on.
+    pub inspected: u64,
+    /// The other frames, by reason.
+    pub skipped: Vec<Notice>,
+    /// Where inspection was less than whole.
+    pub notices: Vec<Notice>,
+}
+
+/// One line of the ledger.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notice {
+    /// How often it happened.
+    pub count: u64,
+    /// What happened, with the count.
+    pub text: String,
+    /// What might be done about it.
+    pub remedy: Option<&'static str>,
+}
+
+/// A count, what it counts in the singular, what happened to those, and the remedy if there is one.
+type Line = (u64, &'static str, &'static str, &'static str);
+
+impl Report {
+    pub(crate) fn of(totals: &Totals, settings: &Settings) -> Self {
+        let packets = &totals.packets;
+        let skipped = notices(&[
+            (packets.not_ip, "packet", "carried no IP", ""),
+            (packets.unsupported_link, "packet", "had a link type that minke cannot read", ""),
+            (packets.undecodable, "packet", "had a malformed link or IP header", ""),
+            (packets.refused_for_checksum, "packet", "had a bad checksum", "try `-k none`"),
+        ]);
+        let inspected = packets.frames - skipped.iter().map(|notice| notice.count).sum::<u64>();
+        let mut notices = shortfalls(totals, settings);
+        if inspected > 0 && !packets.touched_home_net {
+            let remedy = Some("most rules need it: name your network with `--home-net`");
+            notices.insert(
+                0,
+                Notice { count: 0, text: "no flow touched HOME_NET".to_owned(), remedy },
+            );
+        }
+        let (flows, alerts) = (totals.flows.created, totals.alerts);
+        Self {
+            packets: packets.frames,
+            bytes: packets.bytes,
+            flows,
+            alerts,
+            inspected,
+            skipped,
+            notices,
+        }
+    }
+}
+
+fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
+    let Totals { packets, defrag, flows, streams, parsers, detect, .. } = totals;
+    let tolerated_checksums =
+        if settings.checksums == Checksums::Count { packets.bad_checksums } else { 0 };
+    let pick_up = if settings.stream.midstream {
+        "try `--set stream.async-oneside=true`"
+    } else {
+        "try `--set stream.midstream=true`"
+    };
+    notices(&[
+        (streams.no_handshake, "connection", "had no handshake", pick_up),
+        (
+            packets.cut_short,
+            "packet",
+            "lost bytes to the capture's snap length",
+            "capture whole packets",
+        ),
+        (packets.malformed, "packet", "had a malformed header", ""),
+        (tolerated_checksums, "packet", "with a bad checksum got inspected", "`-k all` skips them"),
+        (packets.too_deep, "packet", "had too many layers of tunnel to unwrap", ""),
+        (
+            defrag.never_completed() - defrag.evicted,
+            "fragment",
+            "never became a whole datagram",
+            "",
+        ),
+        (defrag.evicted, "fragment", "did not fit in memory", "raise `defrag.memcap`"),
+        (flows.evicted, "flow", "had to make room for others", "raise `flow.memcap`"),
+        (streams.gaps, "hole", "in TCP streams never got filled", "check the capture for loss"),
+        (
+            streams.memory_cap_hits,
+            "hole",
+            "in TCP streams took too much memory to wait for",
+            "raise `stream.reassembly.memcap`",
+        ),
+        (
+            streams.depth_reached,
+            "stream",
+            "went on past the reassembly depth, packet by packet",
+            "raise `stream.reassembly.depth`",
+        ),
+        (
+            parsers.bodies_truncated,
+            "HTTP message",
+            "had a body past the limit",
+            "raise `request-body-limit` and `response-body-limit`",
+        ),
+        (parsers.compression_bombs, "HTTP message", "took too much work to decompress", ""),
+        (parsers.oversized_messages, "message", "had too large a head to keep whole", ""),
+        (parsers.lost_place, "message", "could not be parsed, and got inspected raw", ""),
+        (
+            parsers.memory_refusals,
+            "message",
+            "did not fit in the parsers' memory",
+            "raise `app-layer.protocols.http.memcap`",
+        ),
+        (packets.encrypted, "packet", "carried TLS ciphertext, which rules do not search", ""),
+        (detect.searches_abandoned, "rule check", "reached the limit on backtracking", ""),
+        (totals.state_evicted, "threshold or xbit record", "had to make room for others", ""),
+    ])
+}
+
+fn notices(lines: &[Line]) -> Vec<Notice> {
+    let notice = |&(count, noun, event, remedy): &Line| Notice {
+        count,
+        text: format!("{count} {noun}{} {event}", if count == 1 { "" } else { "s" }),
+        remedy: Some(remedy).filter(|remedy| !remedy.is_empty()),
+    };
+    lines.iter().filter(|line| line.0 > 0).map(notice).collect()
+}

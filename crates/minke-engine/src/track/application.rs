@@ -1,0 +1,176 @@
+//! Feeds a flow's bytes to its parser, and notes both the bytes and the parser's output in the plan.
+
+use minke_detect::{Ends, Origin, Place, Plan, View};
+use minke_net::{Direction, Flow, FlowIndex, TcpSession};
+use minke_proto::{Context, Parsed, Ports};
+
+use super::flow::Delivered;
+use super::{FlowState, Tracker};
+
+/// One flow, for the length of one packet.
+pub(super) struct Talk<'t, 'db> {
+    pub(super) flow: &'t mut Flow,
+    pub(super) state: &'t mut FlowState,
+    parsers: &'t mut Context,
+    plan: &'t mut Plan<'db>,
+    frames: &'t [u8],
+    inline: bool,
+    /// Whether client and server have changed places since the packet was tracked.
+    reversed: bool,
+}
+
+impl<'db> Tracker<'db> {
+    pub(super) fn talk<'t>(&'t mut self, index: FlowIndex, frames: &'t [u8]) -> Talk<'t, 'db> {
+        let (flow, state) = self.flows.get_mut(index);
+        let (parsers, plan, inline) = (&mut self.parsers, &mut self.plan, self.settings.inline);
+        Talk { flow, state, parsers, plan, frames, inline, reversed: false }
+    }
+}
+
+pub(crate) fn ends_of(flow: &Flow, direction: Direction) -> Ends {
+    let ends = Ends {
+        source: flow.client(),
+        destination: flow.server(),
+        version: flow.version(),
+        protocol: flow.protocol(),
+    };
+    if direction == Direction::ToServer { ends } else { ends.reversed() }
+}
+
+impl Talk<'_, '_> {
+    /// What a direction from before any reversal is now.
+    pub(super) fn corrected(&self, direction: Direction) -> Direction {
+        if self.reversed { direction.opposite() } else { direction }
+    }
+
+    pub(super) fn packet(&mut self, direction: Direction, payload: Place, view: View) {
+        self.plan.packet(&self.origin(direction), payload, view);
+    }
+
+    /// Notes a packet that is a message by itself, and gives its corrected direction.
+    pub(super) fn datagram(
+        &mut self,
+        direction: Direction,
+        payload: Place,
+        is_parsed: bool,
+    ) -> Direction {
+        if is_parsed {
+            let (bytes, ports) = (payload.bytes(self.frames, self.plan.arena()), self.ports());
+            self.state.conversation.allow_reversal();
+            self.state.conversation.feed_datagram(self.parsers, direction, bytes, ports);
+            self.follow_reversal();
+        }
+        let direction = self.corrected(direction);
+        self.packet(direction, payload, View::Alone);
+        self.note_parsed();
+        direction
+    }
+
+    /// Notes a delivery, and says whether that has noted the current packet too.
+    pub(super) fn stream(&mut self, delivery: Delivered) -> bool {
+        let direction = match delivery {
+            Delivered::Data { direction, place, is_payload } => {
+                return self.data(direction, place, is_payload) && is_payload;
+            }
+            Delivered::Gap { direction, length } => {
+                let direction = self.corrected(direction);
+                self.state.conversation.gap(self.parsers, direction, length);
+                direction
+            }
+            Delivered::End { direction } => {
+                let direction = self.corrected(direction);
+                self.state.conversation.end(self.parsers, direction);
+                direction
+            }
+        };
+        self.plan.pause_stream(&self.state.tails, direction);
+        self.note_parsed();
+        self.plan.end_stream(&mut self.state.tails, direction);
+        false
+    }
+
+    pub(super) fn close(&mut self) {
+        self.state.conversation.close(self.parsers);
+        Direction::BOTH
+            .into_iter()
+            .for_each(|direction| self.plan.pause_stream(&self.state.tails, direction));
+        self.note_parsed();
+        self.end_streams();
+    }
+
+    /// Says whether the bytes were noted for raw rules.
+    fn data(&mut self, direction: Direction, place: Place, is_payload: bool) -> bool {
+        if self.flow.tcp().is_some_and(TcpSession::is_midstream) {
+            self.state.conversation.allow_reversal();
+        }
+        let (bytes, ports) = (place.bytes(self.frames, self.plan.arena()), self.ports());
+        let sent = self.corrected(direction);
+        self.state.conversation.feed_stream(self.parsers, sent, bytes, ports);
+        self.follow_reversal();
+
+        let direction = self.corrected(direction);
+        let is_readable = !self.state.encrypted;
+        if is_readable {
+            let origin = self.origin(direction);
+            self.plan.stream(&mut self.state.tails, &origin, place, self.frames, is_payload);
+            // Raw rules go before those on transactions, which may test the flowbits that they set.
+            if self
+                .parsers
+                .output()
+                .iter()
+                .any(|parsed| matches!(parsed, Parsed::MessageEnd(ended) if *ended == direction))
+            {
+                self.plan.end_message(&mut self.state.tails, direction, true);
+            } else if self.inline {
+                self.plan.pause_stream(&self.state.tails, direction);
+            }
+        }
+        self.note_parsed();
+        is_readable
+    }
+
+    fn follow_reversal(&mut self) {
+        if self.parsers.output().iter().any(|parsed| matches!(parsed, Parsed::Reversed)) {
+            self.flow.reverse();
+            self.plan.reverse(&mut self.state.tails);
+            self.reversed = !self.reversed;
+        }
+    }
+
+    fn note_parsed(&mut self) {
+        if self.parsers.output().is_empty() {
+            return;
+        }
+        for parsed in self.parsers.drain() {
+            match parsed {
+                Parsed::Part(part) => self.plan.part(part),
+                Parsed::Finished { protocol, transaction } => {
+                    self.plan.finish_transaction(protocol, transaction)
+                }
+                Parsed::Encrypted => self.state.encrypted = true,
+                Parsed::MessageEnd(_) | Parsed::Reversed => {}
+            }
+        }
+        if self.state.encrypted {
+            self.end_streams();
+        }
+    }
+
+    fn end_streams(&mut self) {
+        Direction::BOTH
+            .into_iter()
+            .for_each(|direction| self.plan.end_stream(&mut self.state.tails, direction));
+    }
+
+    fn ports(&self) -> Ports {
+        Ports { client: self.flow.client().1, server: self.flow.server().1 }
+    }
+
+    fn origin(&self, direction: Direction) -> Origin {
+        Origin {
+            ends: ends_of(self.flow, direction),
+            direction,
+            recognition: self.state.conversation.recognition(),
+        }
+    }
+}
