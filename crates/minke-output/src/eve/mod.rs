@@ -54,6 +54,10 @@ impl Eve {
             };
             let header = Header { kind, time, sequence, connection };
             let mut json = header.begin(&mut self.lines, &mut self.calendar, &self.config);
+            // As in Suricata: DNS has the number inside its object, and TLS has none.
+            if !matches!(kind, "dns" | "tls") {
+                json.number("tx_id", transaction.id);
+            }
             describe(&mut json);
             json.finish();
         });

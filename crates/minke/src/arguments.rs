@@ -1,0 +1,130 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use minke_match::Algorithm;
+
+const EXAMPLES: &str = "\
+Examples:
+  minke -r capture.pcap                     Print the alerts of the built-in rules
+  minke -r capture.pcap -S rules/ -l out    Write out/eve.json and out/fast.log
+  minke -r captures/ -c suricata.yaml       Take rules and logs from Suricata's configuration
+  minke check local.rules                   Say what is wrong with each rule, and where
+
+Results go to standard output or the logs; progress and the summary go to standard error.
+The exit status is 0 for success, with or without alerts, 1 for failure, 2 for a wrong command line.";
+
+/// A network intrusion detection engine for Suricata and Snort rules.
+#[derive(Debug, Parser)]
+#[command(name = "minke", version, after_help = EXAMPLES)]
+#[command(override_usage = "minke -r CAPTURE [-S RULES]... [-c FILE] [-l DIR] [OPTIONS]
+       minke -T [-S RULES]... [-c FILE] [OPTIONS]
+       minke check RULES... [--json] [OPTIONS]")]
+#[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
+#[command(subcommand_negates_reqs = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub inspect: Inspect,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Load rules and report those that are refused; exit 1 if any is
+    Check(Check),
+}
+
+#[derive(Debug, Args)]
+#[command(group = ArgGroup::new("job").required(true).multiple(true).args(["capture", "test"]))]
+pub struct Inspect {
+    /// Inspect a pcap or pcapng file (also gzip or zstd), a folder of them, or - for standard input
+    #[arg(short = 'r', value_name = "CAPTURE")]
+    pub capture: Option<PathBuf>,
+    /// Use only the rules in this file or folder; may be repeated
+    #[arg(short = 'S', value_name = "RULES")]
+    pub only_rules: Vec<PathBuf>,
+    /// Add these rules to the configured or built-in ones; may be repeated
+    #[arg(short = 's', value_name = "RULES")]
+    pub more_rules: Vec<PathBuf>,
+    /// Write eve.json and fast.log into this folder instead of printing alerts
+    #[arg(short = 'l', value_name = "DIR")]
+    pub log_folder: Option<PathBuf>,
+    /// Skip packets with bad checksums (all), or check none [default: count them, and inspect them]
+    #[arg(
+        short = 'k',
+        overrides_with = "checksums",
+        value_name = "all|none",
+        hide_possible_values = true
+    )]
+    pub checksums: Option<ChecksumFlag>,
+    /// With autofp (the default) or workers, a second thread reads ahead
+    #[arg(long, overrides_with = "runmode", value_name = "MODE", value_parser = ["single", "autofp", "workers"])]
+    pub runmode: Option<String>,
+    /// The literal matcher; all find the same matches
+    #[arg(long, value_name = "NAME", default_value = "auto", value_parser = algorithms())]
+    pub algorithm: Algorithm,
+    /// Judge the capture as an inline sensor would, so that drop rules block
+    #[arg(long)]
+    pub simulate_ips: bool,
+    /// Test the configuration and the rules, then exit
+    #[arg(short = 'T')]
+    pub test: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// Rule files, or folders of them
+    #[arg(value_name = "RULES", required = true)]
+    pub rules: Vec<PathBuf>,
+    /// Print one JSON object: {"loaded": N, "refused": N, "diagnostics": [...]}
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+/// What decides how rules are read.
+#[derive(Debug, Args)]
+pub struct Common {
+    /// Read a suricata.yaml; keys that minke ignores are listed
+    #[arg(short = 'c', value_name = "FILE")]
+    pub configuration: Option<PathBuf>,
+    /// Set a key of the configuration, as in stream.midstream=true; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = assignment)]
+    pub assignments: Vec<(String, String)>,
+    /// The networks to protect, as in 10.0.0.0/8,2001:db8::/32, or any [default: private IPv4]
+    #[arg(long, value_name = "LIST")]
+    pub home_net: Option<String>,
+    /// The language of the rules; minke reads Suricata's and Snort 2's with one grammar
+    #[arg(long, value_name = "NAME", value_parser = ["auto", "suricata", "snort2"])]
+    pub dialect: Option<String>,
+    /// Say more: the matcher, the instruction set, timings, every diagnostic
+    #[arg(short = 'v', action = clap::ArgAction::Count)]
+    pub verbosity: u8,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum ChecksumFlag {
+    All,
+    None,
+}
+
+fn algorithms() -> impl TypedValueParser<Value = Algorithm> {
+    let names = Algorithm::ALL.iter().map(Algorithm::to_string).filter(|name| name != "auto");
+    PossibleValuesParser::new(["auto".to_owned()].into_iter().chain(names))
+        .map(|name| name.parse().unwrap_or_default())
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((key, value)) if !key.trim().split('.').any(str::is_empty) => {
+            Ok((key.trim().to_owned(), value.trim().to_owned()))
+        }
+        _ => Err("expected KEY=VALUE, as in stream.midstream=true"),
+    }
+}

@@ -1,0 +1,143 @@
+//! The keys that decide how traffic is followed and parsed.
+
+use minke_engine::{Checksums, Threading};
+use minke_net::{DefragConfig, OverlapPolicy};
+use minke_proto::ProtoConfig;
+
+use super::key::keys;
+use super::tree::ConfigError;
+use super::value::{Setting, parse_flag};
+
+/// What a flow counts for against `flow.memcap`: its record, and its share of the table.
+const BYTES_FOR_A_FLOW: u64 = 256;
+
+const RUNMODES: &[(&str, Threading)] = &[
+    ("single", Threading::Single),
+    ("autofp", Threading::ReadAhead),
+    ("workers", Threading::ReadAhead),
+];
+
+fn parse_checksums(text: &str) -> Option<Checksums> {
+    match parse_flag(text) {
+        Some(true) => Some(Checksums::Enforce),
+        Some(false) => Some(Checksums::Ignore),
+        None => (text == "auto").then_some(Checksums::Count),
+    }
+}
+
+/// Suricata reads a cap of 0 as no cap.
+fn memory_cap(setting: &Setting) -> Result<usize, ConfigError> {
+    setting.size().map(|bytes| if bytes == 0 { usize::MAX } else { bytes })
+}
+
+/// A protocol that minke does not know leaves its key unread, and so listed as ignored.
+fn switch_protocol(protocols: &mut ProtoConfig, setting: &Setting) -> Result<(), ConfigError> {
+    if let Some(protocol) = minke_proto::protocol_named(setting.path[2]) {
+        let parse = |text: &str| parse_flag(text).or((text == "detection-only").then_some(true));
+        if !setting.parsed("yes, no or detection-only", parse)? {
+            protocols.enabled.remove(protocol.id);
+        }
+    }
+    Ok(())
+}
+
+/// Suricata switches DNS for each transport. minke can do so only for both together.
+fn switch_dns(protocols: &mut ProtoConfig, dns: &Setting) -> Result<(), ConfigError> {
+    let switches = [dns.below("tcp.enabled"), dns.below("udp.enabled")].concat();
+    match switches.iter().map(Setting::flag).collect::<Result<Vec<_>, _>>()?[..] {
+        [false, false] => protocols.enabled.remove(minke_proto::ids::DNS),
+        ref flags if flags.contains(&false) => {
+            return Err(dns.error("must be enabled on both `tcp` and `udp`, or on neither"));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// minke has one policy for each IP version, so an entry for some hosts only stays ignored.
+fn choose_overlap_policy(defrag: &mut DefragConfig, entry: &Setting) {
+    let policy = match entry.path[1] {
+        "bsd" => OverlapPolicy::Bsd,
+        "windows" => OverlapPolicy::Windows,
+        _ => return,
+    };
+    match entry.node.value.as_deref() {
+        Some("0.0.0.0/0") => defrag.ipv4_policy = policy,
+        Some("::/0") => defrag.ipv6_policy = policy,
+        _ => return,
+    }
+    entry.node.honoured.set(true);
+}
+
+keys! { |config, setting|
+    "runmode", "`autofp`", "`single` for one thread; `autofp` or `workers` add one that reads ahead. `--runmode` overrides it."
+        => config.engine.threading = setting.choice(RUNMODES)?;
+    "stream.checksum-validation", "`yes`", "With `no`, checksums are not checked, unless `-k all`."
+        => if !setting.flag()? { config.engine.checksums = Checksums::Ignore; };
+    "pcap-file.checksum-checks", "`auto`", "`auto` counts bad checksums and inspects the packets; `yes` is `-k all`; `no` is `-k none`."
+        => match setting.parsed("yes, no or auto", parse_checksums)? {
+            Checksums::Count => {}
+            chosen => config.engine.checksums = chosen,
+        };
+
+    "stream.midstream", "`no`", "Follows connections whose handshake was not seen."
+        => config.engine.stream.midstream = setting.flag()?;
+    "stream.async-oneside", "`no`", "Follows connections of which only one side is seen."
+        => config.engine.stream.async_oneside = setting.flag()?;
+    "stream.reassembly.depth", "`1mb`", "How much of each stream is reassembled; 0 for all."
+        => config.engine.stream.depth = setting.size()?;
+    "stream.reassembly.memcap", "`256mb`", "The memory for segments that wait behind holes; 0 for no cap."
+        => config.engine.stream.memory_cap = memory_cap(setting)?;
+
+    "flow.memcap", "`128mb`", "Caps the number of live flows, at one for each 256 bytes; 0 for no cap."
+        => config.engine.flow.max_flows =
+            (memory_cap(setting)? as u64 / BYTES_FOR_A_FLOW).clamp(1, 1 << 31) as u32;
+    "vlan.use-for-tracking", "`yes`", "Whether VLAN ids tell flows and fragments apart."
+        => (config.engine.flow.use_vlans, config.engine.defrag.use_vlans) = [setting.flag()?; 2].into();
+    "flow-timeouts.tcp.new", "`60`", "Seconds of silence that end a TCP flow before its handshake is done."
+        => config.engine.flow.tcp.new = setting.number()?;
+    "flow-timeouts.tcp.established", "`600`", "The same after the handshake."
+        => config.engine.flow.tcp.established = setting.number()?;
+    "flow-timeouts.tcp.closed", "`60`", "The same once it is closed."
+        => config.engine.flow.tcp.closed = setting.number()?;
+    "flow-timeouts.udp.new", "`30`", "The same for a UDP flow with no answer."
+        => config.engine.flow.udp.new = setting.number()?;
+    "flow-timeouts.udp.established", "`300`", "The same once it was answered."
+        => config.engine.flow.udp.established = setting.number()?;
+    "flow-timeouts.icmp.new", "`30`", "The same for an ICMP flow with no answer."
+        => config.engine.flow.icmp.new = setting.number()?;
+    "flow-timeouts.icmp.established", "`300`", "The same once it was answered."
+        => config.engine.flow.icmp.established = setting.number()?;
+    "flow-timeouts.default.new", "`30`", "The same for any other flow with no answer."
+        => config.engine.flow.other.new = setting.number()?;
+    "flow-timeouts.default.established", "`300`", "The same once it was answered."
+        => config.engine.flow.other.established = setting.number()?;
+
+    "defrag.memcap", "`32mb`", "The memory for fragments of incomplete datagrams; 0 for no cap."
+        => config.engine.defrag.memory_cap = memory_cap(setting)?;
+    "defrag.trackers", "`65535`", "The most incomplete datagrams."
+        => config.engine.defrag.max_datagrams = setting.number()?;
+    "defrag.max-frags", "`65535`", "The most fragments in all of them."
+        => config.engine.defrag.max_fragments = setting.number()?;
+    "defrag.timeout", "`60`", "Seconds that a datagram waits for its next fragment."
+        => config.engine.defrag.timeout_seconds = setting.number()?;
+    "host-os-policy.*.*", "", "`0.0.0.0/0` or `::/0`, listed under `windows` or `bsd`, chooses how overlapping fragments are settled."
+        => choose_overlap_policy(&mut config.engine.defrag, setting);
+
+    "app-layer.protocols.*.enabled", "`yes`", "Whether a protocol is recognised and parsed. `detection-only` counts as `yes`."
+        => switch_protocol(&mut config.engine.protocols, setting)?;
+    "app-layer.protocols.dns", "", "Its `tcp.enabled` and `udp.enabled` do the same for DNS, and must agree."
+        => switch_dns(&mut config.engine.protocols, setting)?;
+    "app-layer.protocols.http.memcap", "`1gb`", "The memory for unfinished messages, of all protocols together; 0 for no cap."
+        => config.engine.protocols.memory_limit = memory_cap(setting)?;
+    "app-layer.protocols.http.libhtp.default-config.request-body-limit", "`100kb`", "How much of a request's body is inspected; 0 for all."
+        => config.engine.protocols.request_body_limit = setting.size()?;
+    "app-layer.protocols.http.libhtp.default-config.response-body-limit", "`100kb`", "The same for a response."
+        => config.engine.protocols.response_body_limit = setting.size()?;
+    "app-layer.protocols.http.libhtp.default-config.response-body-decompress-layer-limit", "`2`", "How many content codings are undone on one body."
+        => config.engine.protocols.decompress_layer_limit = setting.number()?;
+    "app-layer.protocols.http.libhtp.default-config.double-decode-path", "`no`", "Percent-decodes a URI's path twice."
+        => config.engine.protocols.double_decode_path = setting.flag()?;
+    "app-layer.protocols.http.libhtp.default-config.double-decode-query", "`no`", "Percent-decodes a URI's query twice."
+        => config.engine.protocols.double_decode_query = setting.flag()?;
+}

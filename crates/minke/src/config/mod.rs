@@ -1,0 +1,92 @@
+//! Suricata's configuration keys, from a file and the command line, to minke's settings.
+//!
+//! `yaml` builds a `tree` of plain text, and the command line changes it. Each declared `key` then
+//! takes its value from the tree, and what no key took is `ignored`.
+
+mod ignored;
+mod inspection;
+mod key;
+mod outputs;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod value;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+
+use minke_engine::Settings;
+use minke_output::OutputConfig;
+
+use self::key::Key;
+use self::outputs::Logs;
+pub use self::rules::RuleConfig;
+pub use self::tree::ConfigError;
+use self::tree::Node;
+use self::value::Setting;
+
+/// A value for a key, given by a flag of the command line.
+#[derive(Clone, Debug)]
+pub struct Override {
+    flag: &'static str,
+    key: String,
+    value: String,
+}
+
+impl Override {
+    pub fn new(flag: &'static str, key: &str, value: &str) -> Self {
+        Self { flag, key: key.to_owned(), value: value.to_owned() }
+    }
+}
+
+/// All settings of a run.
+#[derive(Debug, Default)]
+pub struct Configuration {
+    pub engine: Settings,
+    pub rules: RuleConfig,
+    /// The keys that had no effect.
+    pub ignored: Vec<String>,
+    logs: Logs,
+    log_folder: PathBuf,
+    /// Whether alerts are printed, for want of logs.
+    prints: bool,
+}
+
+impl Configuration {
+    /// The defaults, changed by `file` and then by each of `overrides`.
+    pub fn load(file: Option<&Path>, overrides: &[Override]) -> Result<Self, ConfigError> {
+        let mut tree = file.map_or_else(|| Ok(Node::default()), yaml::read_file)?;
+        let mentions = |tree: &Node, name| {
+            tree.children.contains_key(name)
+                || overrides.iter().any(|given| given.key.split('.').next() == Some(name))
+        };
+        let prints = !mentions(&tree, "outputs") && !mentions(&tree, "default-log-dir");
+        if !prints && !tree.children.contains_key("outputs") {
+            outputs::add_default_logs(&mut tree)?;
+        }
+        for given in overrides {
+            tree.set(&given.key, &given.value, given.flag)?;
+        }
+
+        let mut config = Self { prints, log_folder: ".".into(), ..Self::default() };
+        let root = Setting::root(&tree);
+        for key in all_keys() {
+            for setting in root.below(key.pattern) {
+                (key.apply)(&mut config, &setting)?;
+            }
+        }
+        config.rules.check_variables(&root)?;
+        config.ignored = ignored::ignored_keys(&tree);
+        Ok(config)
+    }
+
+    /// Where results go.
+    pub fn outputs(&self) -> OutputConfig {
+        OutputConfig { terminal: self.prints, ..self.logs.in_folder(&self.log_folder) }
+    }
+}
+
+fn all_keys() -> impl Iterator<Item = &'static Key> {
+    [rules::KEYS, inspection::KEYS, outputs::KEYS].into_iter().flatten()
+}

@@ -1,0 +1,161 @@
+//! The `outputs` section: Suricata's list of logs.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use minke_output::{AlertFields, EveConfig, LogFile, OutputConfig};
+
+use super::key::keys;
+use super::tree::{ConfigError, Node};
+use super::value::Setting;
+use super::yaml;
+
+/// Gives `root` the logs of `-l`. They are keys like any other, in the order of Suricata's own
+/// file, so that `--set outputs.1.eve-log.types.0.alert.payload=yes` means the same to both.
+pub fn add_default_logs(root: &mut Node) -> Result<(), ConfigError> {
+    let protocols: Vec<_> = minke_proto::protocols().iter().map(|known| known.names[0]).collect();
+    let protocols = protocols.join(", ");
+    let text = format!(
+        "outputs:
+           - fast: {{enabled: yes}}
+           - eve-log:
+               community-id: yes
+               types: [alert: {{tagged-packets: yes}}, {protocols}, flow, stats]"
+    );
+    yaml::read_text(root, "the default outputs", &text)
+}
+
+/// The logs that the keys describe, by their place in the list.
+#[derive(Debug, Default)]
+pub struct Logs {
+    fast: BTreeMap<String, LogFile>,
+    eve: BTreeMap<String, EveConfig>,
+    sensor_name: Option<String>,
+    no_stats: bool,
+}
+
+impl Logs {
+    /// The logs, with relative paths taken to be in `folder`.
+    pub fn in_folder(&self, folder: &Path) -> OutputConfig {
+        let placed = |file: LogFile| LogFile { path: folder.join(file.path), ..file };
+        let eve = self.eve.values().cloned().map(|eve| EveConfig {
+            file: placed(eve.file),
+            sensor_name: self.sensor_name.clone(),
+            stats: eve.stats && !self.no_stats,
+            ..eve
+        });
+        let fast = self.fast.values().cloned().map(placed).collect();
+        OutputConfig { eve: eve.collect(), fast, terminal: false }
+    }
+
+    fn fast(&mut self, setting: &Setting) -> &mut LogFile {
+        self.fast.entry(setting.path[1].to_owned()).or_insert_with(|| log_file("fast.log"))
+    }
+
+    fn eve(&mut self, setting: &Setting) -> &mut EveConfig {
+        let empty = || EveConfig::empty(log_file("eve.json"));
+        self.eve.entry(setting.path[1].to_owned()).or_insert_with(empty)
+    }
+
+    fn alerts(&mut self, setting: &Setting) -> &mut AlertFields {
+        self.eve(setting).alerts.get_or_insert_default()
+    }
+
+    /// An item of `types` is a name, or a name with options below it.
+    fn add_record_type(&mut self, item: &Setting) -> Result<(), ConfigError> {
+        let eve = self.eve(item);
+        let children = item.children();
+        let (name, node) = match (children.first(), &item.node.value) {
+            (Some(child), _) => (child.name(), child.node),
+            (None, name) => (name.as_deref().unwrap_or_default(), item.node),
+        };
+        match (name, minke_proto::protocol_named(name)) {
+            _ if node.is_switched_off() => {}
+            ("alert", _) => eve.alerts = Some(AlertFields::default()),
+            ("flow", _) => eve.flows = true,
+            ("stats", _) => eve.stats = true,
+            (_, Some(protocol)) => eve.protocols.push(protocol.id),
+            _ => return Ok(()),
+        }
+        // `--set` can leave an item with both a name and options.
+        item.node.honoured.set(true);
+        node.honoured.set(true);
+        let switch = item.below(&format!("{name}.enabled"));
+        switch.iter().try_for_each(|enabled| enabled.flag().map(drop))
+    }
+}
+
+fn log_file(name: &str) -> LogFile {
+    LogFile { path: name.into(), append: true }
+}
+
+fn require_file(setting: &Setting) -> Result<(), ConfigError> {
+    setting.parsed("`regular`, since minke logs only to files", |text| {
+        (text == "regular").then_some(())
+    })
+}
+
+keys! { |config, setting|
+    "default-log-dir", "`.`", "The folder of logs. `-l` overrides it."
+        => config.log_folder = setting.text()?.into();
+    "sensor-name", "", "The `host` field of EVE records."
+        => config.logs.sensor_name = Some(setting.text()?.to_owned());
+    "stats.enabled", "`yes`", "With `no`, no log gets a `stats` record."
+        => config.logs.no_stats = !setting.flag()?;
+
+    "outputs.*.fast.enabled", "`yes`", "Whether to write this log of one line for each alert."
+        => if setting.flag()? { config.logs.fast(setting); };
+    "outputs.*.fast.filename", "`fast.log`", "Its path, absolute or within the folder of logs."
+        => config.logs.fast(setting).path = setting.text()?.into();
+    "outputs.*.fast.append", "`yes`", "With `no`, the file is emptied first."
+        => config.logs.fast(setting).append = setting.flag()?;
+    "outputs.*.fast.filetype", "`regular`", "No other value is accepted."
+        => require_file(setting)?;
+
+    "outputs.*.eve-log.enabled", "`yes`", "Whether to write this EVE log. There may be several."
+        => if setting.flag()? { config.logs.eve(setting); };
+    "outputs.*.eve-log.filename", "`eve.json`", "Its path, absolute or within the folder of logs."
+        => config.logs.eve(setting).file.path = setting.text()?.into();
+    "outputs.*.eve-log.append", "`yes`", "With `no`, the file is emptied first."
+        => config.logs.eve(setting).file.append = setting.flag()?;
+    "outputs.*.eve-log.filetype", "`regular`", "No other value is accepted."
+        => require_file(setting)?;
+    "outputs.*.eve-log.community-id", "`no`", "Whether records carry `community_id`."
+        => config.logs.eve(setting).community_id_seed = setting.flag()?.then_some(0);
+    "outputs.*.eve-log.community-id-seed", "`0`", "The seed of that hash."
+        => {
+            let (seed, eve) = (setting.number()?, config.logs.eve(setting));
+            eve.community_id_seed = eve.community_id_seed.and(Some(seed));
+        };
+    "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `flow`, `stats` or a protocol."
+        => config.logs.add_record_type(setting)?;
+    "outputs.*.eve-log.types.*.*.extended", "`yes`", "Protocol records are always extended."
+        => if minke_proto::protocol_named(setting.path[5]).is_some() {
+            setting.node.honoured.set(setting.flag()?);
+        };
+    "outputs.*.eve-log.types.*.alert.payload", "`no`", "Adds the inspected bytes in base64."
+        => config.logs.alerts(setting).payload = setting.flag()?;
+    "outputs.*.eve-log.types.*.alert.payload-printable", "`no`", "Adds them as text."
+        => config.logs.alerts(setting).payload_printable = setting.flag()?;
+    "outputs.*.eve-log.types.*.alert.payload-buffer-size", "`4kb`", "The most of a stream that is added."
+        => config.logs.alerts(setting).payload_limit = setting.size()?;
+    "outputs.*.eve-log.types.*.alert.packet", "`no`", "Adds the frame in base64."
+        => config.logs.alerts(setting).packet = setting.flag()?;
+    "outputs.*.eve-log.types.*.alert.tagged-packets", "`no`", "Logs the packets that a rule's `tag` selects."
+        => config.logs.eve(setting).tagged_packets = setting.flag()?;
+    "outputs.*.eve-log.types.*.alert.metadata", "`yes`", "Sets the next three keys at once."
+        => if setting.node.value.is_some() {
+            let (wanted, alerts) = (setting.flag()?, config.logs.alerts(setting));
+            (alerts.transaction, alerts.flow, alerts.rule_metadata) = (wanted, wanted, wanted);
+        };
+    "outputs.*.eve-log.types.*.alert.metadata.app-layer", "`yes`", "Adds the transaction that matched."
+        => config.logs.alerts(setting).transaction = setting.flag()?;
+    "outputs.*.eve-log.types.*.alert.metadata.flow", "`yes`", "Adds the flow's counters."
+        => config.logs.alerts(setting).flow = setting.flag()?;
+    "outputs.*.eve-log.types.*.alert.metadata.rule.metadata", "`yes`", "Adds the rule's `metadata`."
+        => config.logs.alerts(setting).rule_metadata = setting.flag()?;
+    "outputs.*.eve-log.types.*.alert.metadata.rule.raw", "`no`", "Adds the rule as written."
+        => config.logs.alerts(setting).rule_text = setting.flag()?;
+    "outputs.*.eve-log.types.*.alert.metadata.rule.reference", "`no`", "Adds the rule's references."
+        => config.logs.alerts(setting).references = setting.flag()?;
+}

@@ -1,0 +1,46 @@
+//! The closing summary: what was inspected, what was not and why, and where the results are.
+
+use std::time::Duration;
+
+use indicatif::{DecimalBytes, HumanCount};
+use minke_engine::{Notice, Report};
+use minke_output::OutputConfig;
+
+use crate::console::{Console, counted};
+
+pub fn print(report: &Report, elapsed: Duration, outputs: &OutputConfig, console: Console) {
+    console.say(format_args!(
+        "{} in {} ({}, {}) in {:.2} s",
+        counted(report.alerts, "alert"),
+        counted(report.packets, "packet"),
+        DecimalBytes(report.bytes),
+        counted(report.flows, "flow"),
+        elapsed.as_secs_f64(),
+    ));
+    if !report.skipped.is_empty() {
+        let skipped = report.skipped.iter().map(|notice| notice.count).sum();
+        console.say(format_args!(
+            "{} inspected, {} skipped:",
+            counted(report.inspected, "packet"),
+            HumanCount(skipped),
+        ));
+        for notice in &report.skipped {
+            console.say(format_args!("  {}", with_remedy(notice)));
+        }
+    }
+    for notice in &report.notices {
+        console.note(with_remedy(notice));
+    }
+    let logs = outputs.eve.iter().map(|eve| &eve.file).chain(&outputs.fast);
+    let paths: Vec<_> = logs.map(|log| log.path.to_string_lossy()).collect();
+    if !paths.is_empty() {
+        console.say(format_args!("Logs: {}", paths.join(", ")));
+    }
+}
+
+fn with_remedy(notice: &Notice) -> String {
+    match notice.remedy {
+        Some(remedy) => format!("{}: {remedy}", notice.text),
+        None => notice.text.clone(),
+    }
+}
