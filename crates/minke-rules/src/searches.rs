@@ -107,6 +107,16 @@ impl Searches {
             (None, Some(last)) if follows => last,
             (None, _) => self.shared(Buffer::Payload, Span::default()),
         };
+        // The old spelling of `endswith`. After a negated content it means "does not end with".
+        if let Step::IsDataAt { index: Operand::Number(1), relative: true, negated: true } =
+            step.value
+            && let Some(Located { value: Step::Content(content), span }) =
+                self.steps(list).iter_mut().rfind(|step| !matches!(step.value, Step::Size(_)))
+        {
+            content.at_end = true;
+            span.end = step.span.end;
+            return Ok(());
+        }
         if let Step::Base64(_) = step.value {
             if list.decoded {
                 refuse!("decoding `base64_data` a second time is not supported");

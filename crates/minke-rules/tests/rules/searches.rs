@@ -148,6 +148,13 @@ fn modifiers_shape_the_last_content() {
 }
 
 #[test]
+fn no_data_after_a_content_is_endswith() {
+    assert!(content(r#"content:"a"; http_uri; isdataat:!1,relative;"#).at_end);
+    assert!(content(r#"content:"a"; content:!"b"; isdataat:!1,relative;"#).at_end);
+    assert_eq!(layout(r#"pcre:"/a/"; isdataat:!1,relative;"#), "Payload[/a/ +IsDataAt]");
+}
+
+#[test]
 fn a_regex_ends_at_its_last_slash() {
     let expected = Regex {
         pattern: r#"^["']/\;"#.into(),
