@@ -31,12 +31,11 @@ fn browse(pcap: &mut Pcap) {
     exchange(pcap, (LAPTOP, 40001), "192.0.2.10", &request, &page);
 
     let mut secure = Connection::new(format!("{LAPTOP}:40002"), "192.0.2.10:443");
-    secure.handshake().send(Client, &tls::client_hello("www.example.com"));
-    secure.send(Server, &tls::server_hello());
+    secure.handshake().send(Client, &client_hello()).send(Server, &server_hello());
     for side in [Server, Client] {
-        secure.send(side, &[tls::record(20, &[1]), tls::record(22, &[0x5a; 40])].concat());
+        secure.send(side, &tls::record(23, &[0xc3; 90]));
     }
-    pcap.extend(secure.send(Client, &tls::record(23, &[0xc3; 90])).close().take_frames());
+    pcap.extend(secure.close().take_frames());
 }
 
 /// Someone outside tries the web server, and finds a way to read its files.
@@ -100,4 +99,21 @@ fn response(status: &str, content_type: &str, body: &[u8]) -> Vec<u8> {
         "HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\nContent-Length: {length}\r\n\r\n"
     );
     [head.as_bytes(), body].concat()
+}
+
+/// Offers TLS 1.3 to www.example.com.
+fn client_hello() -> Vec<u8> {
+    let server_name = (0, &b"\x00\x12\x00\x00\x0fwww.example.com"[..]);
+    let supported_versions = (43, &[2, 3, 4][..]);
+    tls::client_hello_with(&[0x1301], &[server_name, supported_versions])
+}
+
+/// Accepts that offer.
+fn server_hello() -> Vec<u8> {
+    let (kind_and_length, random) = ([2, 0, 0, 46], [0x5a; 32]);
+    let (choices, supported_version) = ([0, 0x13, 0x01, 0], [0, 6, 0, 43, 0, 2, 3, 4]);
+    tls::record(
+        22,
+        &[&kind_and_length[..], &[3, 3], &random, &choices, &supported_version].concat(),
+    )
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::LogFile;
@@ -42,6 +42,9 @@ pub(crate) enum Sink {
 
 impl Sink {
     pub fn open(log: &LogFile) -> Result<Arc<Self>, OutputError> {
+        if log.path == Path::new("/dev/stdout") {
+            return Ok(Arc::new(Self::StandardOutput));
+        }
         let open = || {
             if let Some(folder) = log.path.parent() {
                 fs::create_dir_all(folder)?;

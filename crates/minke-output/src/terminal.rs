@@ -16,6 +16,7 @@ const RED: &str = "\x1b[1;31m";
 const YELLOW: &str = "\x1b[33m";
 const CYAN: &str = "\x1b[36m";
 const RESET: &str = "\x1b[0m";
+const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// Whether to colour what goes to `stream`: on a terminal, unless the user said no.
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {
@@ -44,6 +45,10 @@ impl Style {
             2 => (YELLOW, "  medium  "),
             _ => (CYAN, "  low     "),
         };
+        if self.colour {
+            // A progress bar may be on this line. It will draw itself again below.
+            out.extend_from_slice(CLEAR_LINE.as_bytes());
+        }
         self.paint(out, DIM, |out| calendar.push_readable(out, alert.time));
         self.paint(out, colour, |out| out.extend_from_slice(urgency.as_bytes()));
         self.paint(out, BOLD, |out| push_inert(out, info.message.as_bytes()));

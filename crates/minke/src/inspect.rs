@@ -54,7 +54,7 @@ pub fn run(
     }
 
     let started = Instant::now();
-    let mut progress = Progress::new();
+    let mut progress = Progress::new(logs.terminal);
     let update = move |done, total| progress.update(done, total);
     let outcome =
         minke_engine::inspect(&mut capture, &rules.database, &config.engine, &outputs, update);

@@ -4,12 +4,13 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use minke_output::wants_colour;
 
 /// A run that is over by then shows no bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-const WITH_LENGTH: &str = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left\r";
-const WITHOUT_LENGTH: &str = "{spinner} {decimal_bytes}, {decimal_bytes_per_sec}\r";
+const WITH_LENGTH: &str = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
+const WITHOUT_LENGTH: &str = "{spinner} {decimal_bytes}, {decimal_bytes_per_sec}";
 
 /// The bar leaves the screen when this is dropped.
 #[derive(Debug)]
@@ -20,8 +21,12 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new() -> Self {
-        Self { due: io::stderr().is_terminal().then(|| Instant::now() + PATIENCE), bar: None }
+    pub fn new(alerts_are_printed: bool) -> Self {
+        // Alerts wipe the bar off their line only where they may use escape codes.
+        let stdout = io::stdout();
+        let clashes = alerts_are_printed && stdout.is_terminal() && !wants_colour(&stdout);
+        let wanted = io::stderr().is_terminal() && !clashes;
+        Self { due: wanted.then(|| Instant::now() + PATIENCE), bar: None }
     }
 
     /// `done` bytes of the input have been read, out of `total` if that is known.

@@ -70,11 +70,13 @@ fn choose_overlap_policy(defrag: &mut DefragConfig, entry: &Setting) {
 }
 
 keys! { |config, setting|
-    "runmode", "`autofp`", "`single` for one thread; `autofp` or `workers` add one that reads ahead. `--runmode` overrides it."
+    "runmode", "`autofp`",
+        "`single` for one thread; `autofp` or `workers` add one that reads ahead. `--runmode` overrides it."
         => config.engine.threading = setting.choice(RUNMODES)?;
     "stream.checksum-validation", "`yes`", "With `no`, checksums are not checked, unless `-k all`."
         => if !setting.flag()? { config.engine.checksums = Checksums::Ignore; };
-    "pcap-file.checksum-checks", "`auto`", "`auto` counts bad checksums and inspects the packets; `yes` is `-k all`; `no` is `-k none`."
+    "pcap-file.checksum-checks", "`auto`",
+        "`auto` counts bad checksums and inspects the packets; `yes` is `-k all`; `no` is `-k none`."
         => match setting.parsed("yes, no or auto", parse_checksums)? {
             Checksums::Count => {}
             chosen => config.engine.checksums = chosen,
@@ -86,15 +88,18 @@ keys! { |config, setting|
         => config.engine.stream.async_oneside = setting.flag()?;
     "stream.reassembly.depth", "`1mb`", "How much of each stream is reassembled; 0 for all."
         => config.engine.stream.depth = setting.size()?;
-    "stream.reassembly.memcap", "`256mb`", "The memory for segments that wait behind holes; 0 for no cap."
+    "stream.reassembly.memcap", "`256mb`",
+        "The memory for segments that wait behind holes; 0 for no cap."
         => config.engine.stream.memory_cap = memory_cap(setting)?;
 
-    "flow.memcap", "`128mb`", "Caps the number of live flows, at one for each 256 bytes; 0 for no cap."
+    "flow.memcap", "`128mb`",
+        "Caps the number of live flows, at one for each 256 bytes; 0 for no cap."
         => config.engine.flow.max_flows =
             (memory_cap(setting)? as u64 / BYTES_FOR_A_FLOW).clamp(1, 1 << 31) as u32;
     "vlan.use-for-tracking", "`yes`", "Whether VLAN ids tell flows and fragments apart."
         => (config.engine.flow.use_vlans, config.engine.defrag.use_vlans) = [setting.flag()?; 2].into();
-    "flow-timeouts.tcp.new", "`60`", "Seconds of silence that end a TCP flow before its handshake is done."
+    "flow-timeouts.tcp.new", "`60`",
+        "Seconds of silence that end a TCP flow before its handshake is done."
         => config.engine.flow.tcp.new = setting.number()?;
     "flow-timeouts.tcp.established", "`600`", "The same after the handshake."
         => config.engine.flow.tcp.established = setting.number()?;
@@ -121,23 +126,32 @@ keys! { |config, setting|
         => config.engine.defrag.max_fragments = setting.number()?;
     "defrag.timeout", "`60`", "Seconds that a datagram waits for its next fragment."
         => config.engine.defrag.timeout_seconds = setting.number()?;
-    "host-os-policy.*.*", "", "`0.0.0.0/0` or `::/0`, listed under `windows` or `bsd`, chooses how overlapping fragments are settled."
+    "host-os-policy.*.*", "",
+        "`0.0.0.0/0` or `::/0`, listed under `windows` or `bsd`, chooses how overlapping fragments are settled."
         => choose_overlap_policy(&mut config.engine.defrag, setting);
 
-    "app-layer.protocols.*.enabled", "`yes`", "Whether a protocol is recognised and parsed. `detection-only` counts as `yes`."
+    "app-layer.protocols.*.enabled", "`yes`",
+        "Whether a protocol is recognised and parsed. `detection-only` counts as `yes`."
         => switch_protocol(&mut config.engine.protocols, setting)?;
-    "app-layer.protocols.dns", "", "Its `tcp.enabled` and `udp.enabled` do the same for DNS, and must agree."
+    "app-layer.protocols.dns", "",
+        "Its `tcp.enabled` and `udp.enabled` do the same for DNS, and must agree."
         => switch_dns(&mut config.engine.protocols, setting)?;
-    "app-layer.protocols.http.memcap", "`1gb`", "The memory for unfinished messages, of all protocols together; 0 for no cap."
+    "app-layer.protocols.http.memcap", "`1gb`",
+        "The memory for unfinished messages, of all protocols together; 0 for no cap."
         => config.engine.protocols.memory_limit = memory_cap(setting)?;
-    "app-layer.protocols.http.libhtp.default-config.request-body-limit", "`100kb`", "How much of a request's body is inspected; 0 for all."
+    "app-layer.protocols.http.libhtp.default-config.request-body-limit", "`100kb`",
+        "How much of a request's body is inspected; 0 for all."
         => config.engine.protocols.request_body_limit = setting.size()?;
-    "app-layer.protocols.http.libhtp.default-config.response-body-limit", "`100kb`", "The same for a response."
+    "app-layer.protocols.http.libhtp.default-config.response-body-limit", "`100kb`",
+        "The same for a response."
         => config.engine.protocols.response_body_limit = setting.size()?;
-    "app-layer.protocols.http.libhtp.default-config.response-body-decompress-layer-limit", "`2`", "How many content codings are undone on one body."
+    "app-layer.protocols.http.libhtp.default-config.response-body-decompress-layer-limit", "`2`",
+        "How many content codings are undone on one body."
         => config.engine.protocols.decompress_layer_limit = setting.number()?;
-    "app-layer.protocols.http.libhtp.default-config.double-decode-path", "`no`", "Percent-decodes a URI's path twice."
+    "app-layer.protocols.http.libhtp.default-config.double-decode-path", "`no`",
+        "Percent-decodes a URI's path twice."
         => config.engine.protocols.double_decode_path = setting.flag()?;
-    "app-layer.protocols.http.libhtp.default-config.double-decode-query", "`no`", "Percent-decodes a URI's query twice."
+    "app-layer.protocols.http.libhtp.default-config.double-decode-query", "`no`",
+        "Percent-decodes a URI's query twice."
         => config.engine.protocols.double_decode_query = setting.flag()?;
 }

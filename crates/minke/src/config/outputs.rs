@@ -137,18 +137,21 @@ keys! { |config, setting|
         => config.logs.alerts(setting).payload = setting.flag()?;
     "outputs.*.eve-log.types.*.alert.payload-printable", "`no`", "Adds them as text."
         => config.logs.alerts(setting).payload_printable = setting.flag()?;
-    "outputs.*.eve-log.types.*.alert.payload-buffer-size", "`4kb`", "The most of a stream that is added."
+    "outputs.*.eve-log.types.*.alert.payload-buffer-size", "`4kb`",
+        "The most of a stream that is added."
         => config.logs.alerts(setting).payload_limit = setting.size()?;
     "outputs.*.eve-log.types.*.alert.packet", "`no`", "Adds the frame in base64."
         => config.logs.alerts(setting).packet = setting.flag()?;
-    "outputs.*.eve-log.types.*.alert.tagged-packets", "`no`", "Logs the packets that a rule's `tag` selects."
+    "outputs.*.eve-log.types.*.alert.tagged-packets", "`no`",
+        "Logs the packets that a rule's `tag` selects."
         => config.logs.eve(setting).tagged_packets = setting.flag()?;
     "outputs.*.eve-log.types.*.alert.metadata", "`yes`", "Sets the next three keys at once."
         => if setting.node.value.is_some() {
             let (wanted, alerts) = (setting.flag()?, config.logs.alerts(setting));
             (alerts.transaction, alerts.flow, alerts.rule_metadata) = (wanted, wanted, wanted);
         };
-    "outputs.*.eve-log.types.*.alert.metadata.app-layer", "`yes`", "Adds the transaction that matched."
+    "outputs.*.eve-log.types.*.alert.metadata.app-layer", "`yes`",
+        "Adds the transaction that matched."
         => config.logs.alerts(setting).transaction = setting.flag()?;
     "outputs.*.eve-log.types.*.alert.metadata.flow", "`yes`", "Adds the flow's counters."
         => config.logs.alerts(setting).flow = setting.flag()?;

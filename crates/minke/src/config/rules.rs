@@ -51,13 +51,15 @@ fn definition(setting: &Setting) -> Result<String, ConfigError> {
 }
 
 keys! { |config, setting|
-    "vars.address-groups.*", "", "An address variable, such as `HOME_NET`, which `--home-net` overrides."
+    "vars.address-groups.*", "",
+        "An address variable, such as `HOME_NET`, which `--home-net` overrides."
         => config.rules.variables.set_address(setting.name(), &definition(setting)?);
     "vars.port-groups.*", "", "A port variable, such as `HTTP_PORTS`."
         => config.rules.variables.set_port(setting.name(), &definition(setting)?);
     "default-rule-path", "`.`", "The folder of relative names in `rule-files`."
         => config.rules.folder = setting.text()?.into();
-    "rule-files", "", "A list of rule files, folders and patterns such as `*.rules`. `-S` overrides it."
+    "rule-files", "",
+        "A list of rule files, folders and patterns such as `*.rules`. `-S` overrides it."
         => config.rules.files = setting.list()?.into_iter().map(str::to_owned).collect();
     "classification-file", "", "A `classification.config`, added to the built-in classes."
         => config.rules.classifications = Some(setting.text()?.into());

@@ -1,0 +1,9 @@
+//! The `minke` binary, run as its users run it.
+
+mod bad_input;
+mod built_in_rules;
+mod check;
+mod inspect;
+#[path = "../../../../examples/story.rs"]
+mod story;
+mod workspace;
