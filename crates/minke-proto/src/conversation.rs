@@ -99,10 +99,7 @@ impl Conversation {
             else {
                 return self.refute(context, direction);
             };
-            if reversed {
-                context.signal(Parsed::Reversed);
-                (direction, ports) = (direction.opposite(), ports.reversed());
-            }
+            (direction, ports) = self.orient(context, reversed, direction, ports);
             self.open(protocol, Opening { transport, first_transaction: 0 });
         }
         self.parse(context, direction, bytes, ports);
@@ -166,6 +163,24 @@ impl Conversation {
         self.state = State::Parsing((crate::protocol(protocol).open)(opening));
     }
 
+    /// Swaps client and server if they were `reversed`, and gives the true direction and ports.
+    fn orient(
+        &mut self,
+        context: &mut Context,
+        reversed: bool,
+        direction: Direction,
+        ports: Ports,
+    ) -> (Direction, Ports) {
+        if !reversed {
+            return (direction, ports);
+        }
+        context.signal(Parsed::Reversed);
+        if let State::Probing(backlog) = &mut self.state {
+            backlog.sides.0.reverse();
+        }
+        (direction.opposite(), ports.reversed())
+    }
+
     /// The backlog, begun if need be, unless recognition is over.
     fn backlog(&mut self) -> Option<&mut Backlog> {
         if matches!(self.state, State::Silent) {
@@ -203,14 +218,10 @@ impl Conversation {
             finding = identify(&sample, context.config.enabled, expected);
         }
         match finding {
-            Finding::Found { protocol, reversed: false } => {
-                self.replay(context, protocol, false, ports);
+            Finding::Found { protocol, reversed } => {
+                let (direction, ports) = self.orient(context, reversed, direction, ports);
+                self.replay(context, protocol, direction, ports);
                 self.feed_stream(context, direction, bytes, ports);
-            }
-            Finding::Found { protocol, reversed: true } => {
-                context.signal(Parsed::Reversed);
-                self.replay(context, protocol, true, ports.reversed());
-                self.feed_stream(context, direction.opposite(), bytes, ports.reversed());
             }
             Finding::Nothing | Finding::Undecided => {
                 if finding == Finding::Nothing {
@@ -219,6 +230,10 @@ impl Conversation {
                 if let Some(backlog) = self.backlog() {
                     backlog.sides[direction].keep(context, bytes);
                     if backlog.sides[direction].missed > 0 {
+                        if direction == Direction::ToClient {
+                            // So long a monologue is a download, whose start explains nothing.
+                            backlog.sides[direction].forget(context);
+                        }
                         self.refute(context, direction);
                     }
                 }
@@ -226,8 +241,14 @@ impl Conversation {
         }
     }
 
-    /// Starts the parser of `protocol` on the backlog, the client's bytes first.
-    fn replay(&mut self, context: &mut Context, protocol: ProtocolId, flip: bool, ports: Ports) {
+    /// Starts the parser of `protocol` on the backlog, ending with the side that revealed it.
+    fn replay(
+        &mut self,
+        context: &mut Context,
+        protocol: ProtocolId,
+        last: Direction,
+        ports: Ports,
+    ) {
         let mut opening = Opening { transport: Transport::Stream, first_transaction: 0 };
         let State::Probing(mut backlog) = std::mem::take(&mut self.state) else {
             return self.open(protocol, opening);
@@ -236,10 +257,7 @@ impl Conversation {
             opening.first_transaction = backlog.first_transaction;
         }
         self.open(protocol, opening);
-        if flip {
-            backlog.sides.0.reverse();
-        }
-        for direction in Direction::BOTH {
+        for direction in [last.opposite(), last] {
             let side = &mut backlog.sides[direction];
             let bytes = side.bytes.take(context);
             self.feed_stream(context, direction, &bytes, ports);

@@ -68,6 +68,10 @@ impl BacklogSide {
         let kept = if self.bytes.push(context, front) { front.len() } else { 0 };
         self.missed = self.missed.saturating_add((bytes.len() - kept) as u64);
     }
+
+    pub fn forget(&mut self, context: &mut Context) {
+        self.missed = self.missed.saturating_add(self.bytes.take(context).len() as u64);
+    }
 }
 
 impl Backlog {

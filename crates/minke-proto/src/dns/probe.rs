@@ -1,5 +1,7 @@
 //! Recognising DNS, which has no signature: leniently on its own port, strictly on others.
 
+use minke_net::Direction;
+
 use super::message::{HEADER_SIZE, Header, Question, Resource, Z_FLAG};
 use crate::parser::{Sample, Transport, Verdict};
 use crate::reader::Reader;
@@ -42,7 +44,9 @@ pub(super) fn probe(sample: &Sample<'_>) -> Verdict {
 pub(super) fn is_ordinary(header: &Header, length: usize) -> bool {
     const SHORTEST_QUESTION: usize = 5;
     const SHORTEST_RECORD: usize = 11;
-    header.questions == 1
+    let is_bare = header.answers == 0 && header.authorities == 0 && header.additionals <= 2;
+    (is_bare || header.direction() == Direction::ToClient)
+        && header.questions == 1
         && header.opcode() == 0
         && header.flags & Z_FLAG == 0
         && HEADER_SIZE + SHORTEST_QUESTION + SHORTEST_RECORD * header.records() <= length

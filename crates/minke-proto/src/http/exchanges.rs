@@ -27,6 +27,7 @@ pub(super) struct Exchange {
     pub method: Method,
     pub expects_continue: bool,
     pub continued: bool,
+    pub interim_responses: u8,
     done: PerDirection<bool>,
 }
 

@@ -13,66 +13,8 @@ use super::headers::{self, Name, Values, line_at};
 use super::host::Authority;
 use super::record::Note;
 use super::{multipart, uri};
-use crate::memory::Draft;
-use crate::parser::take_up_to;
 use crate::text::{decimal, find_caseless, starts_with_caseless};
 use crate::{Context, Part, ids, protocol_named};
-
-/// The most that is kept of one head, or of one message's trailers.
-const HEAD_LIMIT: usize = 256 * 1024;
-
-/// Copies lines into a part, up to and including an empty one.
-#[derive(Debug)]
-pub(super) struct HeadReader {
-    pub draft: Draft,
-    line_start: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Progress {
-    Unfinished,
-    Complete,
-    CutShort,
-}
-
-impl HeadReader {
-    pub fn new(part: Part) -> Self {
-        Self { draft: Draft::new(part), line_start: 0 }
-    }
-
-    pub fn read(&mut self, context: &mut Context, bytes: &mut &[u8]) -> Progress {
-        let part = &mut self.draft.part;
-        let kept = part.bytes.len();
-        let window = &bytes[..bytes.len().min(HEAD_LIMIT - kept)];
-        let end = memchr::memchr_iter(b'\n', window).find(|&at| {
-            let length = kept + at - std::mem::replace(&mut self.line_start, kept + at + 1);
-            length == 0 || length == 1 && window[..at].last().or(part.bytes.last()) == Some(&b'\r')
-        });
-        part.append(take_up_to(bytes, end.map_or(window.len(), |at| at + 1)));
-        if end.is_some() {
-            Progress::Complete
-        } else if part.bytes.len() == HEAD_LIMIT {
-            context.counters.oversized_messages += 1;
-            part.raise(either(
-                part.direction,
-                Event::RequestFieldTooLong,
-                Event::ResponseFieldTooLong,
-            ));
-            Progress::CutShort
-        } else if self.draft.keep(context) {
-            Progress::Unfinished
-        } else {
-            Progress::CutShort
-        }
-    }
-
-    /// Whether it holds just one line, and that without a version: a request of HTTP/0.9.
-    pub fn holds_simple_request(&self) -> bool {
-        let bytes = &self.draft.part.bytes;
-        let (line, next) = line_at(bytes, 0..bytes.len());
-        self.line_start == next && next == bytes.len() && words(bytes, line)[2].is_empty()
-    }
-}
 
 /// What a head says about the body after it.
 #[derive(Debug)]
@@ -231,7 +173,7 @@ pub(super) fn read_response(context: &mut Context, part: &mut Part, method: Meth
 }
 
 /// A line's first two words and its remainder. Any may be empty.
-fn words(bytes: &[u8], line: Range<usize>) -> [Range<usize>; 3] {
+pub(super) fn words(bytes: &[u8], line: Range<usize>) -> [Range<usize>; 3] {
     let is_space = |byte: u8| matches!(byte, b' ' | b'\t' | 0x0b | 0x0c | b'\r');
     let skip = |from: usize, spaces: bool| {
         from + bytes[from..line.end].iter().take_while(|&&byte| is_space(byte) == spaces).count()

@@ -12,6 +12,8 @@ use crate::{Context, Part};
 
 /// Headers past this many appear only in `http.header.raw`.
 const HEADER_LIMIT: usize = 1024;
+/// Repeating one header more often than this is an anomaly.
+const USUAL_REPETITIONS: usize = 64;
 
 /// A header, as ranges of a part's bytes.
 #[derive(Clone, Debug)]
@@ -282,7 +284,7 @@ impl Headers {
                 }
             }
             self.list[first].value = joined;
-            if repetitions > 1 {
+            if repetitions > USUAL_REPETITIONS {
                 part.raise(either(
                     direction,
                     Event::RequestHeaderRepetition,

@@ -5,6 +5,7 @@ mod chunks;
 mod exchanges;
 mod fields;
 mod head;
+mod head_reader;
 mod headers;
 mod host;
 mod multipart;

@@ -51,9 +51,8 @@ pub(super) fn set_version(part: &mut Part, version: u16) {
     part.note_number(Note::Version as u8, version.into());
 }
 
-/// Whether it is a draft of 1.3: the IETF's, or Facebook's variant of one.
-pub(super) fn is_draft(version: u16) -> bool {
-    matches!(version >> 8, 0x7f | 0xfb)
+fn is_draft(version: u16) -> bool {
+    version >> 8 == 0x7f
 }
 
 impl<'a> Hello<'a> {

@@ -48,6 +48,8 @@ struct Side {
     message_left: usize,
     /// The present handshake message so far, if it is one that is read.
     message: Option<Held>,
+    /// What stands for the version if no hello comes.
+    record_version: Option<u16>,
     said_hello: bool,
     sent_certificates: bool,
     encrypts: bool,
@@ -119,7 +121,14 @@ impl Parser for TlsParser {
     }
 
     fn close(&mut self, context: &mut Context) {
-        Direction::BOTH.into_iter().for_each(|direction| self.end(context, direction));
+        for direction in Direction::BOTH {
+            self.end(context, direction);
+            if let Side { said_hello: false, record_version: Some(version), .. } =
+                self.sides[direction]
+            {
+                self.emit_version(context, direction, version);
+            }
+        }
         if self.has_parts {
             context.finish(ids::TLS, self.transaction);
         }
@@ -144,7 +153,7 @@ impl TlsParser {
     }
 
     fn begin_record(&mut self, context: &mut Context, direction: Direction, header: [u8; 5]) {
-        let [kind, major, _, high, low] = header;
+        let [kind, major, minor, high, low] = header;
         if kind >= 0x80 {
             return self.begin_ssl2_record(context, direction, header);
         }
@@ -160,6 +169,7 @@ impl TlsParser {
         let side = &mut self.sides[direction];
         side.record_left = u16::from_be_bytes([high, low]).into();
         side.record = Payload::Skip;
+        side.record_version.get_or_insert(u16::from_be_bytes([major, minor]));
         match kind {
             HANDSHAKE if !side.encrypts => side.record = Payload::Handshake,
             HEARTBEAT if !side.encrypts => side.record = Payload::Heartbeat(Prefix::default()),
@@ -188,6 +198,10 @@ impl TlsParser {
             _ => return,
         };
         side.said_hello = true;
+        self.emit_version(context, direction, version);
+    }
+
+    fn emit_version(&mut self, context: &mut Context, direction: Direction, version: u16) {
         let mut part = self.part(context, direction, Stage::Head);
         hello::set_version(&mut part, version);
         context.emit(part);

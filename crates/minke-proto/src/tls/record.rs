@@ -1,9 +1,11 @@
 //! The `tls` object of EVE records.
 
-use minke_net::Direction::{ToClient, ToServer};
+use std::borrow::Cow;
+
+use minke_net::Direction::{self, ToClient, ToServer};
 
 use super::certificate;
-use super::hello::{SSL2, TLS13, is_draft};
+use super::hello::{SSL2, TLS13};
 use crate::protocol::RecordSink;
 use crate::{Part, Record, Transaction};
 
@@ -28,14 +30,18 @@ pub(super) enum Note {
     NotAfter,
 }
 
+type Keys = &'static [(&'static str, Note)];
+
+const NAMES: Keys = &[("subject", Note::Subject), ("issuerdn", Note::Issuer)];
+const IDENTITY: Keys = &[("serial", Note::Serial), ("fingerprint", Note::Fingerprint)];
+const VALIDITY: Keys = &[("notbefore", Note::NotBefore), ("notafter", Note::NotAfter)];
+
 /// A handshake is logged if it showed a certificate, or had a reason not to.
 pub(super) fn records(transaction: &Transaction, sink: RecordSink<'_>) {
-    let modern = |direction| {
-        let version = transaction.noted_number(Note::Version as u8, direction).unwrap_or(0) as u16;
-        version == TLS13 || is_draft(version)
-    };
+    let Some(version) = transaction.noted_number(Note::Version as u8, ToClient) else { return };
     let certified = transaction.noted_text(Note::Certificate as u8, ToClient).is_some();
-    if certified || modern(ToServer) || modern(ToClient) || is_resumed(transaction) {
+    let ticket = transaction.noted_number(Note::Ticket as u8, ToServer).is_some();
+    if certified || version >= TLS13.into() || ticket || is_resumed(transaction) {
         sink("tls", ToServer, &|record| describe(transaction, record));
     }
 }
@@ -57,38 +63,23 @@ pub(super) fn describe(transaction: &Transaction, record: &mut dyn Record) {
             record.text(key, value);
         }
     };
-    let chain = transaction
-        .side(ToClient)
-        .find_map(|part| Some((part, part.noted_text(Note::Certificate as u8)?)));
-    let mut late = Part::BLANK;
-    let described = match chain {
-        Some((part, _)) if part.noted_text(Note::Subject as u8).is_some() => part,
-        Some((_, der)) => {
-            certificate::describe(&mut late, der);
-            &late
-        }
-        None => &late,
-    };
-    let of_certificate = |record: &mut dyn Record, keys: &[(&'static str, Note)]| {
-        for &(key, note) in keys {
-            if let Some(value) = described.noted_text(note as u8) {
-                record.text(key, value);
-            }
-        }
+    let server = Certificate::of(transaction, ToClient);
+    let of_certificate = |record: &mut dyn Record, keys: Keys| {
+        server.iter().for_each(|certificate| certificate.describe(record, keys));
     };
 
     record.open_object("tls");
-    of_certificate(record, &[("subject", Note::Subject), ("issuerdn", Note::Issuer)]);
+    of_certificate(record, NAMES);
     if is_resumed(transaction) {
         record.flag("session_resumed", true);
     }
-    of_certificate(record, &[("serial", Note::Serial), ("fingerprint", Note::Fingerprint)]);
+    of_certificate(record, IDENTITY);
     text(record, "sni", Note::ServerName, ToServer);
     describe_version(
         transaction.noted_number(Note::Version as u8, ToClient).map(|version| version as u16),
         record,
     );
-    of_certificate(record, &[("notbefore", Note::NotBefore), ("notafter", Note::NotAfter)]);
+    of_certificate(record, VALIDITY);
     for (key, direction) in [("ja3", ToServer), ("ja3s", ToClient)] {
         if transaction.noted_text(Note::Ja3Hash as u8, direction).is_some() {
             record.open_object(key);
@@ -97,7 +88,40 @@ pub(super) fn describe(transaction: &Transaction, record: &mut dyn Record) {
             record.close();
         }
     }
+    if let Some(client) = Certificate::of(transaction, ToServer) {
+        record.open_object("client");
+        for keys in [NAMES, IDENTITY, VALIDITY] {
+            client.describe(record, keys);
+        }
+        record.close();
+    }
     record.close();
+}
+
+/// The part that holds the texts of one side's certificate.
+struct Certificate<'a>(Cow<'a, Part>);
+
+impl<'a> Certificate<'a> {
+    /// Makes the texts now if no rule or log had asked for them.
+    fn of(transaction: &'a Transaction, direction: Direction) -> Option<Self> {
+        transaction.side(direction).find_map(|part| {
+            let der = part.noted_text(Note::Certificate as u8)?;
+            if part.noted_text(Note::Subject as u8).is_some() {
+                return Some(Self(Cow::Borrowed(part)));
+            }
+            let mut late = Part::BLANK;
+            certificate::describe(&mut late, der);
+            Some(Self(Cow::Owned(late)))
+        })
+    }
+
+    fn describe(&self, record: &mut dyn Record, keys: Keys) {
+        for &(key, note) in keys {
+            if let Some(value) = self.0.noted_text(note as u8) {
+                record.text(key, value);
+            }
+        }
+    }
 }
 
 fn describe_version(version: Option<u16>, record: &mut dyn Record) {

@@ -1,20 +1,22 @@
 //! The state of each direction of an HTTP connection.
 
+mod stray;
+mod transitions;
+
 use minke_net::Direction::{self, ToClient, ToServer};
 use minke_net::PerDirection;
 use minke_rules::ProtocolId;
 
-use super::body::{Body, Codings, Files};
+use super::body::Body;
 use super::chunks::{Framing, Piece};
-use super::exchanges::{Exchanges, Method};
+use super::exchanges::Exchanges;
 use super::fields::{Event, either};
-use super::head::{self, BodyPlan, HeadReader, Progress};
-use super::headers;
+use super::head_reader::{HeadReader, Progress};
 use super::opening::{Expectation, starts_message};
 use super::record::Note;
 use crate::memory::Held;
 use crate::parser::{Handover, Opening, Outcome, Parser, Verdict, take_up_to};
-use crate::{Context, Parsed, Part, Stage, ids};
+use crate::{Context, Part, Stage, ids};
 
 /// How much a client may send after `CONNECT` before the tunnel is assumed to be open.
 const EARLY_TUNNEL_LIMIT: usize = 64 * 1024;
@@ -81,6 +83,8 @@ impl Parser for HttpParser {
                     unread[ToServer] = early.take(context);
                 }
                 unread[direction].extend_from_slice(bytes);
+                // What is half read may yet take a number.
+                self.close(context);
                 let next_transaction = self.exchanges.next_id;
                 Outcome::Switch(Box::new(Handover { expected, unread, next_transaction }))
             }
@@ -264,72 +268,6 @@ impl HttpParser {
         }
     }
 
-    /// Passes over at least one byte that starts no message, up to the next that might.
-    fn step_astray(&mut self, context: &mut Context, direction: Direction, bytes: &mut &[u8]) {
-        let by_line = match self.sides[direction].state {
-            State::Stray { at_line_start, .. } if direction == ToServer => Some(at_line_start),
-            _ => None,
-        };
-        let expectation =
-            if by_line.is_some() { Expectation::Possible } else { Expectation::Unlikely };
-        if by_line != Some(false) && self.try_message(context, direction, bytes, expectation) {
-            return;
-        }
-        let last = match direction {
-            ToServer if by_line.is_some() => memchr::memchr(b'\n', bytes),
-            ToServer => bytes[1..].iter().position(u8::is_ascii_uppercase),
-            ToClient => memchr::memchr(b'H', &bytes[1..]),
-        };
-        let skipped = take_up_to(bytes, last.map_or(usize::MAX, |at| at + 1));
-        self.push_stray(context, direction, skipped);
-    }
-
-    fn begin_stray(&mut self, context: &mut Context, direction: Direction) {
-        let last = self.sides[direction].transaction.and_then(|id| self.exchanges.get(id));
-        let is_file =
-            direction == ToClient || last.is_some_and(|last| last.method == Method::Upload);
-        let files = if is_file { Files::Whole } else { Files::None };
-        let body = Body::new(context, direction, Codings::NONE, files);
-        self.sides[direction].state = State::Stray { body, at_line_start: false };
-    }
-
-    fn push_stray(&mut self, context: &mut Context, direction: Direction, bytes: &[u8]) {
-        if let State::Stray { body, at_line_start } = &mut self.sides[direction].state {
-            *at_line_start = bytes.ends_with(b"\n");
-            let part = body.push(context, bytes, 0);
-            self.emit_stray(context, direction, part);
-        }
-    }
-
-    /// Stray bytes join the last request or the awaited response, or else stand alone.
-    fn emit_stray(&mut self, context: &mut Context, direction: Direction, part: Option<Part>) {
-        let Some(mut part) = part else { return };
-        let owner = match direction {
-            ToServer => {
-                part.raise(Event::RequestBodyUnexpected);
-                self.sides[ToServer].transaction.filter(|&id| self.exchanges.get(id).is_some())
-            }
-            ToClient => {
-                part.note_number(Note::Length as u8, part.bytes.len() as u64);
-                self.exchanges.unanswered()
-            }
-        };
-        let id = owner.unwrap_or_else(|| self.exchanges.new_id());
-        part.transaction = id;
-        context.emit(part);
-        if owner.is_none() {
-            context.finish(ids::HTTP, id);
-        }
-    }
-
-    /// Emits the stray bytes of a request whose transaction is about to finish.
-    fn flush_stray_request(&mut self, context: &mut Context, id: u64) {
-        let request = &self.sides[ToServer];
-        if request.transaction == Some(id) && matches!(request.state, State::Stray { .. }) {
-            self.flush(context, ToServer);
-        }
-    }
-
     fn emit(&self, context: &mut Context, direction: Direction, part: Option<Part>) {
         if let Some((part, transaction)) = part.zip(self.sides[direction].transaction) {
             context.emit(Part { transaction, ..part });
@@ -342,128 +280,6 @@ impl HttpParser {
             early.clear(context);
         }
         self.sides[direction].state = State::Lost;
-    }
-
-    /// Ends what is being read with the bytes so far, and moves on to what follows it.
-    fn flush(&mut self, context: &mut Context, direction: Direction) {
-        match std::mem::take(&mut self.sides[direction].state) {
-            State::Idle | State::Lost => {}
-            State::Waiting(mut early) => early.clear(context),
-            State::Head(reader) => {
-                let part = reader.draft.into_part(context);
-                match direction {
-                    ToServer => self.after_request_head(context, part),
-                    ToClient => self.after_response_head(context, part),
-                }
-            }
-            State::Body(mut content) => {
-                let part = content.finish(context, direction);
-                self.emit(context, direction, part);
-                self.after_message(context, direction);
-            }
-            State::Trailers(reader) => {
-                let mut part = reader.draft.into_part(context);
-                if part.bytes.len() > 2 {
-                    let block = 0..part.bytes.len();
-                    headers::read(context, &mut part, block, None);
-                    self.emit(context, direction, Some(Part { stage: Stage::Body, ..part }));
-                } else {
-                    context.recycle(part);
-                }
-                self.after_message(context, direction);
-            }
-            State::Stray { mut body, .. } => {
-                let part = body.finish(context);
-                self.emit_stray(context, direction, part);
-            }
-        }
-    }
-
-    fn after_request_head(&mut self, context: &mut Context, mut part: Part) {
-        let request = head::read_request(context, &mut part);
-        let mut answered = false;
-        if let Some(exchange) = self.exchanges.get(part.transaction) {
-            exchange.method = request.method;
-            exchange.expects_continue = request.expects_continue;
-            answered = exchange.is_answered();
-        }
-        context.emit(part);
-        if request.method == Method::Connect && !answered {
-            self.after_message(context, ToServer);
-            self.sides[ToServer].state = State::Waiting(Held::default());
-        } else {
-            self.begin_body(context, ToServer, request.body);
-        }
-    }
-
-    fn after_response_head(&mut self, context: &mut Context, mut part: Part) {
-        let id = part.transaction;
-        let exchange = self.exchanges.get(id).copied().unwrap_or_default();
-        let response = head::read_response(context, &mut part, exchange.method);
-        if response.status == 100 && !exchange.continued && part.events.is_empty() {
-            // Rules about a response mean the final one.
-            context.recycle(part);
-        } else {
-            if response.status == 100 && exchange.continued {
-                part.raise(Event::ContinueAlreadySeen);
-            }
-            context.emit(part);
-        }
-        match response.status {
-            100 | 102..200 => {
-                if let Some(exchange) = self.exchanges.get(id) {
-                    exchange.continued |= response.status == 100;
-                }
-                return;
-            }
-            101 => {
-                let tunnel = response.upgrade.map(|next| Sequel::Tunnel { expected: Some(next) });
-                self.sequel = tunnel.or(Some(Sequel::Opaque));
-            }
-            200..300 if exchange.method == Method::Connect => {
-                self.sequel = Some(Sequel::Tunnel { expected: None });
-            }
-            _ if exchange.method == Method::Connect => self.resume_requests(context),
-            400..500 if exchange.expects_continue && !exchange.continued => {
-                let request = &self.sides[ToServer];
-                if request.transaction == Some(id)
-                    && matches!(request.state, State::Body(Content { length: 0, .. }))
-                {
-                    // The client asked before sending its body, and was refused.
-                    self.flush(context, ToServer);
-                }
-            }
-            _ => {}
-        }
-        self.begin_body(context, ToClient, response.body);
-    }
-
-    /// No tunnel came of `CONNECT`, so what the client sent since is HTTP.
-    fn resume_requests(&mut self, context: &mut Context) {
-        if let State::Waiting(early) = &mut self.sides[ToServer].state {
-            let early = early.take(context);
-            self.sides[ToServer].state = State::Idle;
-            self.read(context, ToServer, &mut &early[..]);
-        }
-    }
-
-    fn begin_body(&mut self, context: &mut Context, direction: Direction, plan: Option<BodyPlan>) {
-        let Some(BodyPlan { framing, codings, files }) = plan else {
-            return self.after_message(context, direction);
-        };
-        let body = Body::new(context, direction, codings, files);
-        self.sides[direction].state =
-            State::Body(Content { framing, body, length: 0, event: None });
-    }
-
-    fn after_message(&mut self, context: &mut Context, direction: Direction) {
-        context.signal(Parsed::MessageEnd(direction));
-        if let Some(id) = self.sides[direction].transaction {
-            if direction == ToClient {
-                self.flush_stray_request(context, id);
-            }
-            self.exchanges.complete(context, id, direction);
-        }
     }
 }
 
