@@ -1,5 +1,6 @@
 //! HTTP/0.9 to 1.1, read as tolerantly as the servers and browsers that it must keep up with.
 
+mod best_fit;
 mod body;
 mod chunks;
 mod exchanges;

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2};
 
+use super::best_fit::best_fit;
 use crate::ProtoConfig;
 use crate::text::hex_digit;
 
@@ -86,7 +87,7 @@ fn shorten(bytes: &mut Vec<u8>, start: usize, step: impl FnOnce(&mut [u8]) -> us
 }
 
 /// Replaces each run of bytes with one byte. `next` gives that byte and the run's length.
-fn rewrite(text: &mut [u8], next: impl Fn(&[u8]) -> (u8, usize)) -> usize {
+fn rewrite(text: &mut [u8], mut next: impl FnMut(&[u8]) -> (u8, usize)) -> usize {
     let (mut read, mut written) = (0, 0);
     while read < text.len() {
         let (byte, length) = next(&text[read..]);
@@ -122,10 +123,15 @@ fn merge_separators(path: &mut [u8]) -> usize {
 }
 
 /// Turns each UTF-8 sequence, overlong ones too, into one byte, and each broken one into `?`.
+/// One that the path's end cuts short is dropped.
 fn narrow_utf8(path: &mut [u8]) -> usize {
-    rewrite(path, |rest| {
+    let mut cut_short = false;
+    let length = rewrite(path, |rest| {
         let length = match rest[0] {
             0..0x80 => return (rest[0], 1),
+            // Surrogates, and code points past the last.
+            0xed if rest.get(1) >= Some(&0xa0) => return (b'?', 1),
+            0xf4 if rest.get(1) >= Some(&0x90) => return (b'?', 1),
             0xc0..0xe0 => 2,
             0xe0..0xf0 => 3,
             0xf0..0xf5 => 4,
@@ -135,19 +141,10 @@ fn narrow_utf8(path: &mut [u8]) -> usize {
         let first = (u32::from(rest[0] & (0x7f >> length)), 1);
         let (code, read) =
             tail.fold(first, |(code, read), &byte| (code << 6 | u32::from(byte & 0x3f), read + 1));
+        cut_short = read < length && read == rest.len();
         (if read == length { best_fit(code) } else { b'?' }, read)
-    })
-}
-
-/// The byte that a Windows server would take a code point for.
-fn best_fit(code: u32) -> u8 {
-    match code {
-        0..0x100 => code as u8,
-        0x2044 | 0x2215 => b'/',
-        0x2216 => b'\\',
-        0xff01..=0xff5e => (code - 0xfee0) as u8,
-        _ => b'?',
-    }
+    });
+    length - usize::from(cut_short)
 }
 
 /// RFC 3986, section 5.2.4, except that a dot segment at the very end leaves no slash behind.

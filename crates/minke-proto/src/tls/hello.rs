@@ -93,9 +93,7 @@ impl<'a> Hello<'a> {
             }
             (SUPPORTED_GROUPS, _) => self.groups = data.counted::<2>().unwrap_or_default(),
             (POINT_FORMATS, _) => self.point_formats = data.counted::<1>().unwrap_or_default(),
-            (SESSION_TICKET, ToServer) if !data.is_empty() => {
-                part.note_number(Note::Ticket as u8, 1)
-            }
+            (SESSION_TICKET, ToServer) => part.note_number(Note::Ticket as u8, 1),
             (EARLY_DATA, _) => self.early_data = true,
             (SUPPORTED_VERSIONS, ToServer) => {
                 self.version = data.counted::<1>().and_then(|list| codes(list).next())

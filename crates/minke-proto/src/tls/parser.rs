@@ -4,7 +4,6 @@ use minke_net::Direction::{self, ToClient, ToServer};
 use minke_net::PerDirection;
 
 use super::fields::Event;
-use super::record::Note;
 use super::{certificate, hello};
 use crate::memory::Held;
 use crate::parser::{Opening, Outcome, Parser, take_up_to};
@@ -173,10 +172,7 @@ impl TlsParser {
         match kind {
             HANDSHAKE if !side.encrypts => side.record = Payload::Handshake,
             HEARTBEAT if !side.encrypts => side.record = Payload::Heartbeat(Prefix::default()),
-            CHANGE_CIPHER_SPEC => {
-                side.encrypts = true;
-                self.after_cipher_change(context, direction);
-            }
+            CHANGE_CIPHER_SPEC => side.encrypts = true,
             APPLICATION_DATA if !early => self.finish_handshake(context),
             _ => {}
         }
@@ -210,17 +206,6 @@ impl TlsParser {
     fn finish_handshake(&mut self, context: &mut Context) {
         self.over = true;
         context.signal(Parsed::Encrypted);
-    }
-
-    /// A server that starts encrypting without having shown a certificate may be resuming a session.
-    fn after_cipher_change(&mut self, context: &mut Context, direction: Direction) {
-        let server = &mut self.sides[ToClient];
-        if direction == ToClient && server.said_hello && !server.sent_certificates {
-            server.sent_certificates = true;
-            let mut part = self.part(context, direction, Stage::Head);
-            part.note_number(Note::Abbreviated as u8, 1);
-            context.emit(Part { stage: Stage::Body, ..part });
-        }
     }
 
     fn read_payload(&mut self, context: &mut Context, direction: Direction, mut payload: &[u8]) {

@@ -15,10 +15,8 @@ pub(super) enum Note {
     Version,
     ServerName,
     Session,
-    /// The client offered a session ticket.
+    /// The client's hello has a session ticket, or asks for one.
     Ticket,
-    /// The server began to encrypt without showing a certificate.
-    Abbreviated,
     Ja3Hash,
     Ja3String,
     Certificate,
@@ -38,23 +36,28 @@ const VALIDITY: Keys = &[("notbefore", Note::NotBefore), ("notafter", Note::NotA
 
 /// A handshake is logged if it showed a certificate, or had a reason not to.
 pub(super) fn records(transaction: &Transaction, sink: RecordSink<'_>) {
-    let Some(version) = transaction.noted_number(Note::Version as u8, ToClient) else { return };
-    let certified = transaction.noted_text(Note::Certificate as u8, ToClient).is_some();
-    let ticket = transaction.noted_number(Note::Ticket as u8, ToServer).is_some();
-    if certified || version >= TLS13.into() || ticket || is_resumed(transaction) {
+    if is_certified(transaction) || is_modern(transaction) || may_resume(transaction) {
         sink("tls", ToServer, &|record| describe(transaction, record));
     }
 }
 
-fn is_resumed(transaction: &Transaction) -> bool {
+fn is_certified(transaction: &Transaction) -> bool {
+    transaction.noted_text(Note::Certificate as u8, ToClient).is_some()
+}
+
+fn is_modern(transaction: &Transaction) -> bool {
+    transaction.noted_number(Note::Version as u8, ToClient) >= Some(TLS13.into())
+}
+
+fn may_resume(transaction: &Transaction) -> bool {
     let session = |direction| transaction.noted_text(Note::Session as u8, direction);
-    let version = transaction.noted_number(Note::Version as u8, ToClient).unwrap_or(0);
-    let offered = session(ToServer)
-        .is_some_and(|id| !id.is_empty() && Some(id) == session(ToClient))
-        || transaction.noted_number(Note::Ticket as u8, ToServer).is_some();
-    offered
-        && version < TLS13.into()
-        && transaction.noted_number(Note::Abbreviated as u8, ToClient).is_some()
+    session(ToServer).is_some_and(|id| !id.is_empty() && Some(id) == session(ToClient))
+        || transaction.noted_number(Note::Ticket as u8, ToServer).is_some()
+}
+
+fn is_resumed(transaction: &Transaction) -> bool {
+    let answered = transaction.noted_text(Note::Session as u8, ToClient).is_some();
+    answered && may_resume(transaction) && !is_certified(transaction) && !is_modern(transaction)
 }
 
 pub(super) fn describe(transaction: &Transaction, record: &mut dyn Record) {

@@ -68,6 +68,7 @@ fn targets_are_normalised() {
         ("/%c0%af%ef%bc%a1", "//A"),
         ("http://user:secret@Ex.org:8080/p/../q?x", "/q?x"),
         ("http://ex.org", ""),
+        ("/%u0101dm%c4%b1n%u4e00%ff%e2%80", "/admin??"),
         ("*", "*"),
     ] {
         let run = run(&[client(format!("GET {target} HTTP/1.0\r\n\r\n"))]);
