@@ -25,10 +25,12 @@ pub struct Report {
 /// One line of the ledger.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notice {
-    /// How often it happened.
+    /// How many things it happened to.
     pub count: u64,
-    /// What happened, with the count.
-    pub text: String,
+    /// What they are, in the singular.
+    pub noun: &'static str,
+    /// What happened to them.
+    pub event: &'static str,
     /// What might be done about it.
     pub remedy: Option<&'static str>,
 }
@@ -49,10 +51,7 @@ impl Report {
         let mut notices = shortfalls(totals, settings);
         if inspected > 0 && !packets.touched_home_net {
             let remedy = Some("most rules need it: name your network with `--home-net`");
-            notices.insert(
-                0,
-                Notice { count: 0, text: "no flow touched HOME_NET".to_owned(), remedy },
-            );
+            notices.insert(0, Notice { count: 0, noun: "flow", event: "touched HOME_NET", remedy });
         }
         let (flows, alerts) = (totals.flows.created, totals.alerts);
         Self {
@@ -132,7 +131,8 @@ fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
 fn notices(lines: &[Line]) -> Vec<Notice> {
     let notice = |&(count, noun, event, remedy): &Line| Notice {
         count,
-        text: format!("{count} {noun}{} {event}", if count == 1 { "" } else { "s" }),
+        noun,
+        event,
         remedy: Some(remedy).filter(|remedy| !remedy.is_empty()),
     };
     lines.iter().filter(|line| line.0 > 0).map(notice).collect()

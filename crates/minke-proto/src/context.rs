@@ -27,7 +27,10 @@ pub enum Parsed {
     /// A request, a response or a flight of a handshake ended.
     MessageEnd(Direction),
     /// The rest of the flow is ciphertext, and not worth inspecting.
-    Encrypted,
+    Encrypted {
+        /// How many of the bytes just fed are part of it.
+        unread: usize,
+    },
     /// The supposed client is the server. All that follows, in and out, uses corrected directions.
     Reversed,
 }

@@ -57,6 +57,11 @@ impl Conversation {
         matches!(self.state, State::Over)
     }
 
+    /// Whether the last byte fed in `direction` is known to have ended a message.
+    pub fn is_between_messages(&self, direction: Direction) -> bool {
+        matches!(&self.state, State::Parsing(parser) if parser.is_between_messages(direction))
+    }
+
     /// Says that the flow's client is a guess, which the first bytes may overturn.
     pub fn allow_reversal(&mut self) {
         self.may_reverse = true;

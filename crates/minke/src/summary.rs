@@ -39,8 +39,10 @@ pub fn print(report: &Report, elapsed: Duration, outputs: &OutputConfig, console
 }
 
 fn with_remedy(notice: &Notice) -> String {
-    match notice.remedy {
-        Some(remedy) => format!("{}: {remedy}", notice.text),
-        None => notice.text.clone(),
+    let &Notice { count, noun, event, remedy } = notice;
+    let subject = if count == 0 { format!("no {noun}") } else { counted(count, noun) };
+    match remedy {
+        Some(remedy) => format!("{subject} {event}: {remedy}"),
+        None => format!("{subject} {event}"),
     }
 }

@@ -147,7 +147,7 @@ fn needed_traits(rule: &Rule) -> Traits {
             Condition::Flow(test) => Traits::needed_by_flow(test),
             Condition::TcpFlags(test) => Traits::needed_by_flags(test),
             Condition::Packet(PacketNumber::PayloadSize, size) => {
-                Traits::PAYLOAD.when(!size.holds(0))
+                Traits::PAYLOAD.when(size.negated || !size.holds(0))
             }
             Condition::Packet(PacketNumber::IcmpType | PacketNumber::IcmpCode, _) => Traits::ICMP,
             Condition::StreamSize(..) => Traits::TCP,

@@ -29,7 +29,7 @@ impl Traits {
     pub(crate) const PAYLOAD: Self = Self(1 << 29);
     /// The first packet in its direction, or one without a flow.
     pub(crate) const FIRST: Self = Self(1 << 30);
-    /// The first packet in its direction since the flow's protocol was settled.
+    /// The first payload in its direction since the flow's protocol was settled.
     pub(crate) const JUST_RECOGNIZED: Self = Self(1 << 31);
 
     pub(crate) const fn contains(self, needed: Self) -> bool {

@@ -3,8 +3,8 @@
 use minke_net::{Address, Direction, Packet, Transport};
 use minke_proto::{Recognition, Transaction};
 use minke_rules::model::{
-    Action, Condition, CounterChange, Effect, Endpoint, FlowintOperand, FlowintTest, Header,
-    PacketNumber, StreamSide,
+    Condition, CounterChange, Effect, Endpoint, FlowintOperand, FlowintTest, Header, PacketNumber,
+    StreamSide,
 };
 
 use super::Session;
@@ -114,7 +114,8 @@ impl<T: Tracer> Session<'_, '_, T> {
                 Some(host) => self.shared.tag_host(host, Allowance::new(*tag, now), ends, now),
                 None => self.flow.notes().tag = Some(Allowance::new(*tag, now)),
             },
-            Effect::Bypass => self.flow.fate = self.flow.fate.or(Some(Action::Pass)),
+            // It waits for the verdict, so that other rules still see this packet.
+            Effect::Bypass => {}
         }
     }
 

@@ -22,7 +22,7 @@ pub struct FlowMemory {
     pub(super) fate: Option<Action>,
     /// Whether the address index has rules for packets that go this way.
     pub(super) listed: PerDirection<bool>,
-    /// The protocol as the last packet each way saw it.
+    /// The protocol as the last payload each way saw it.
     pub(super) recognition: PerDirection<Recognition>,
     pub(super) alerted: bool,
 }

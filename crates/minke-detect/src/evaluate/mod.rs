@@ -36,8 +36,8 @@ enum Evidence {
     Packet,
     /// A range of [`Scratch::stream_evidence`].
     Stream(Range<usize>),
-    /// An index into the flow's transactions.
-    Transaction(usize),
+    /// An index into the flow's transactions, and any stream that its message is in.
+    Transaction(usize, Option<Range<usize>>),
 }
 
 #[derive(Debug)]

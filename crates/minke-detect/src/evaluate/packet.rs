@@ -1,7 +1,7 @@
 //! Tries rules on a single packet.
 
 use minke_proto::Recognition;
-use minke_rules::model::{Rule, Step};
+use minke_rules::model::{HeaderProtocol, Rule, Step};
 
 use super::trial::Trial;
 use super::{Evidence, Session};
@@ -15,8 +15,8 @@ impl<T: Tracer> Session<'_, '_, T> {
         let (subject, direction) = (self.subject, self.subject.direction);
         let payload = if view == View::Hidden { &[] } else { payload };
         let recognition = subject.recognition();
-        let just_recognized =
-            std::mem::replace(&mut self.flow.recognition[direction], recognition) != recognition;
+        let just_recognized = !payload.is_empty()
+            && std::mem::replace(&mut self.flow.recognition[direction], recognition) != recognition;
         let traits = Traits::of(subject, direction)
             | Traits::PAYLOAD.when(!payload.is_empty())
             | Traits::JUST_RECOGNIZED.when(just_recognized && recognition != Recognition::Pending);
@@ -62,6 +62,7 @@ impl<T: Tracer> Session<'_, '_, T> {
                     window.waiting.iter().any(|waiting| waiting.rule == rule)
                 });
                 !is_waiting
+                    && self.database.rule(rule).header.protocol != HeaderProtocol::TcpStream
                     && !self.flow.has_fired(rule, direction)
                     && !forbids_anything(self.database.rule(rule))
             }

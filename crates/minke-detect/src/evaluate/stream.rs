@@ -135,9 +135,8 @@ impl<T: Tracer> Session<'_, '_, T> {
             else {
                 return true;
             };
-            let kept = self.scratch.stream_evidence.len();
-            self.scratch.stream_evidence.extend_from_slice(window.slice(start..end));
-            self.fire(rule, &trial, Evidence::Stream(kept..self.scratch.stream_evidence.len()));
+            let evidence = Evidence::Stream(self.keep_evidence(window.slice(start..end)));
+            self.fire(rule, &trial, evidence);
             self.flow.note_fired(rule, direction);
             window.spend(rule, end);
             waiting.last > end

@@ -91,7 +91,9 @@ impl<T: Tracer> Session<'_, '_, T> {
             }
             if self.finds(rule, &trial, &payloads) {
                 matched.push((rule, direction));
-                self.fire(rule, &trial, Evidence::Transaction(index));
+                let message = payloads.into_iter().find(|bytes| window.is_some() && !bytes.is_empty());
+                let stream = message.map(|bytes| self.keep_evidence(bytes));
+                self.fire(rule, &trial, Evidence::Transaction(index, stream));
                 return false;
             }
             // What it seeks in the raw stream may yet come, with the body.

@@ -1,5 +1,7 @@
 //! Tries one rule, from its cheapest test to its dearest.
 
+use std::ops::Range;
+
 use minke_net::{Direction, IpVersion, Packet, Transport};
 use minke_proto::{Recognition, Transaction};
 use minke_rules::model::{Buffer, PacketHeader};
@@ -66,6 +68,13 @@ impl<T: Tracer> Session<'_, '_, T> {
             scratch.tracer.test(search.span, found);
             found
         })
+    }
+
+    /// Keeps stream bytes until the alert is reported, by when their window may be gone.
+    pub(super) fn keep_evidence(&mut self, bytes: &[u8]) -> Range<usize> {
+        let start = self.scratch.stream_evidence.len();
+        self.scratch.stream_evidence.extend_from_slice(bytes);
+        start..self.scratch.stream_evidence.len()
     }
 
     /// Applies a matched rule's effects at once, for the rules after it, and queues its alert.

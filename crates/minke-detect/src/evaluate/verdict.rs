@@ -1,6 +1,6 @@
 //! Turns one subject's matches into alerts and a verdict.
 
-use minke_rules::model::{Action, Rule, Track};
+use minke_rules::model::{Action, Effect, Rule, ThresholdKind, Track};
 
 use super::threshold::{self, Period};
 use super::{Alert, Evidence, Match, Session};
@@ -33,6 +33,9 @@ impl<T: Tracer> Session<'_, '_, T> {
             if acts && takes_effect && covers_flow(self.database.compiled(id), rule, &evidence) {
                 self.flow.fate = self.flow.fate.or(Some(rule.action));
             }
+            if rule.effects.iter().any(|effect| effect.value == Effect::Bypass) {
+                self.flow.fate = self.flow.fate.or(Some(Action::Pass));
+            }
             if acts && rule.action == Action::Pass {
                 break;
             }
@@ -45,7 +48,10 @@ impl<T: Tracer> Session<'_, '_, T> {
                     Evidence::Stream(range) => {
                         (Some(&self.scratch.stream_evidence[range]), self.flow.transactions.last())
                     }
-                    Evidence::Transaction(index) => (None, self.flow.transactions.get(index)),
+                    Evidence::Transaction(index, range) => (
+                        range.map(|range| &self.scratch.stream_evidence[range]),
+                        self.flow.transactions.get(index),
+                    ),
                 };
                 report(Alert {
                     rule,
@@ -78,7 +84,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         } else {
             self.shared.admit(id, &threshold, ends, now)
         };
-        (alerts || threshold.kind != minke_rules::model::ThresholdKind::DetectionFilter, alerts)
+        (alerts || threshold.kind != ThresholdKind::DetectionFilter, alerts)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::compile::RuleId;
 /// A rule sees at least this much on each side of its literal: Suricata's chunk size.
 pub(super) const MARGIN: usize = 2560;
 /// While a side goes on speaking, rules are tried each time that this many bytes have come.
-const STRIDE: usize = 4096;
+const STRIDE: usize = MARGIN;
 /// Bytes that are no longer needed stay until there are this many, to move the rest less often.
 const SLACK: usize = 8192;
 /// A window whose memory grew past this, for a giant segment, is not reused as it is.

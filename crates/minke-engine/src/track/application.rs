@@ -1,7 +1,7 @@
 //! Feeds a flow's bytes to its parser, and notes both the bytes and the parser's output in the plan.
 
 use minke_detect::{Ends, Origin, Place, Plan, View};
-use minke_net::{Direction, Flow, FlowIndex, TcpSession};
+use minke_net::{Direction, Extent, Flow, FlowIndex, TcpSession};
 use minke_proto::{Context, Parsed, Ports};
 
 use super::flow::Delivered;
@@ -70,7 +70,7 @@ impl Talk<'_, '_> {
     pub(super) fn stream(&mut self, delivery: Delivered) -> bool {
         let direction = match delivery {
             Delivered::Data { direction, place, is_payload } => {
-                return self.data(direction, place, is_payload) && is_payload;
+                return self.data(direction, place, is_payload);
             }
             Delivered::Gap { direction, length } => {
                 let direction = self.corrected(direction);
@@ -98,35 +98,42 @@ impl Talk<'_, '_> {
         self.end_streams();
     }
 
-    /// Says whether the bytes were noted for raw rules.
-    fn data(&mut self, direction: Direction, place: Place, is_payload: bool) -> bool {
+    /// Says whether the current packet was noted along with the bytes.
+    fn data(&mut self, direction: Direction, place: Place, mut is_payload: bool) -> bool {
+        if self.state.encrypted {
+            return false;
+        }
         if self.flow.tcp().is_some_and(TcpSession::is_midstream) {
             self.state.conversation.allow_reversal();
         }
         let (bytes, ports) = (place.bytes(self.frames, self.plan.arena()), self.ports());
-        let sent = self.corrected(direction);
+        let (mut readable, sent) = (bytes.len(), self.corrected(direction));
         self.state.conversation.feed_stream(self.parsers, sent, bytes, ports);
         self.follow_reversal();
 
         let direction = self.corrected(direction);
-        let is_readable = !self.state.encrypted;
-        if is_readable {
-            let origin = self.origin(direction);
-            self.plan.stream(&mut self.state.tails, &origin, place, self.frames, is_payload);
-            // Raw rules go before those on transactions, which may test the flowbits that they set.
-            if self
-                .parsers
-                .output()
-                .iter()
-                .any(|parsed| matches!(parsed, Parsed::MessageEnd(ended) if *ended == direction))
-            {
-                self.plan.end_message(&mut self.state.tails, direction, true);
-            } else if self.inline {
-                self.plan.pause_stream(&self.state.tails, direction);
+        let mut message_ended = false;
+        for parsed in self.parsers.output() {
+            match *parsed {
+                Parsed::MessageEnd(ended) => message_ended |= ended == direction,
+                Parsed::Encrypted { unread } => {
+                    (readable, is_payload) = (readable.saturating_sub(unread), false)
+                }
+                _ => {}
             }
         }
+        let (origin, place) =
+            (self.origin(direction), place.part(Extent { start: 0, end: readable as u32 }));
+        self.plan.stream(&mut self.state.tails, &origin, place, self.frames, is_payload);
+        // Raw rules go before those on transactions, which may test the flowbits that they set.
+        if message_ended {
+            let exactly = self.state.conversation.is_between_messages(direction);
+            self.plan.end_message(&mut self.state.tails, direction, exactly);
+        } else if self.inline {
+            self.plan.pause_stream(&self.state.tails, direction);
+        }
         self.note_parsed();
-        is_readable
+        is_payload
     }
 
     fn follow_reversal(&mut self) {
@@ -147,7 +154,7 @@ impl Talk<'_, '_> {
                 Parsed::Finished { protocol, transaction } => {
                     self.plan.finish_transaction(protocol, transaction)
                 }
-                Parsed::Encrypted => self.state.encrypted = true,
+                Parsed::Encrypted { .. } => self.state.encrypted = true,
                 Parsed::MessageEnd(_) | Parsed::Reversed => {}
             }
         }

@@ -46,6 +46,10 @@ impl Parser for DnsParser {
         Outcome::Continue
     }
 
+    fn is_between_messages(&self, direction: Direction) -> bool {
+        self.sides[direction].partial.is_empty()
+    }
+
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         let side = &self.sides[direction];
         let remaining = match framed_size(&side.partial) {

@@ -51,8 +51,8 @@ fields! {
     SUBJECT_CONTAINS: ["tls.subject"], within("tls.cert_subject"), Both, Body;
     /// Text that `tls.cert_issuer` must contain.
     ISSUER_CONTAINS: ["tls.issuerdn"], within("tls.cert_issuer"), Both, Body;
-    /// Text that `tls.cert_fingerprint` must contain.
-    FINGERPRINT_CONTAINS: ["tls.fingerprint"], within("tls.cert_fingerprint"), Both, Body;
+    /// Text that `tls.cert_fingerprint` must contain, in either case.
+    FINGERPRINT_CONTAINS: ["tls.fingerprint"], FieldSyntax::Contains { buffer: "tls.cert_fingerprint", caseless: true }, Both, Body;
 }
 
 events! {

@@ -99,7 +99,15 @@ impl Parser for TlsParser {
                 self.begin_record(context, direction, header);
             }
         }
+        if self.over {
+            context.signal(Parsed::Encrypted { unread: bytes.len() });
+        }
         self.outcome()
+    }
+
+    fn is_between_messages(&self, direction: Direction) -> bool {
+        let side = &self.sides[direction];
+        side.record_left == 0 && side.record_header.filled == 0 && side.message_left == 0
     }
 
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
@@ -173,7 +181,7 @@ impl TlsParser {
             HANDSHAKE if !side.encrypts => side.record = Payload::Handshake,
             HEARTBEAT if !side.encrypts => side.record = Payload::Heartbeat(Prefix::default()),
             CHANGE_CIPHER_SPEC => side.encrypts = true,
-            APPLICATION_DATA if !early => self.finish_handshake(context),
+            APPLICATION_DATA if !early => self.over = true,
             _ => {}
         }
     }
@@ -190,7 +198,7 @@ impl TlsParser {
         let version = match (direction, kind) {
             (ToServer, CLIENT_HELLO) if !side.said_hello => u16::from_be_bytes([major, minor]),
             (ToClient, SSL2_SERVER_HELLO) if !side.said_hello => hello::SSL2,
-            (ToServer, SSL2_CLIENT_MASTER_KEY) => return self.finish_handshake(context),
+            (ToServer, SSL2_CLIENT_MASTER_KEY) => return self.over = true,
             _ => return,
         };
         side.said_hello = true;
@@ -201,11 +209,6 @@ impl TlsParser {
         let mut part = self.part(context, direction, Stage::Head);
         hello::set_version(&mut part, version);
         context.emit(part);
-    }
-
-    fn finish_handshake(&mut self, context: &mut Context) {
-        self.over = true;
-        context.signal(Parsed::Encrypted);
     }
 
     fn read_payload(&mut self, context: &mut Context, direction: Direction, mut payload: &[u8]) {

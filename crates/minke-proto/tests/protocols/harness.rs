@@ -142,6 +142,7 @@ impl Setup {
                     run.alerts
                         .push(outline(&|record| describe_for_alert(&whole, direction, record)));
                 }
+                Parsed::Encrypted { .. } => run.signals.push("Encrypted".to_owned()),
                 signal => run.signals.push(format!("{signal:?}")),
             }
         }

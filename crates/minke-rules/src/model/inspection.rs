@@ -60,7 +60,7 @@ pub enum Step {
     Size(Comparison),
     /// `isdataat`.
     IsDataAt {
-        /// The index at which a byte must be.
+        /// From the start, the index at which a byte must be; from the cursor, the bytes left.
         index: Operand,
         /// Whether the index counts from the cursor.
         relative: bool,

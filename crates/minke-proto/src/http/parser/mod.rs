@@ -91,6 +91,11 @@ impl Parser for HttpParser {
         }
     }
 
+    fn is_between_messages(&self, direction: Direction) -> bool {
+        let side = &self.sides[direction];
+        matches!(side.state, State::Idle | State::Waiting(_)) && side.undecided.is_empty()
+    }
+
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         let side = &mut self.sides[direction];
         if let State::Body(content) = &mut side.state
