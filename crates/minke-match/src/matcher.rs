@@ -1,6 +1,8 @@
 //! The one type in front of every algorithm, and its builder.
 
+use std::convert::Infallible;
 use std::fmt;
+use std::ops::ControlFlow;
 
 use crate::patch::Patch;
 use crate::vector::Cpu;
@@ -13,7 +15,24 @@ const MAX_TOTAL_BYTES: usize = 1 << 28;
 #[derive(Clone)]
 pub struct Matcher {
     algorithm: Algorithm,
-    searcher: Patch,
+    searcher: Searcher,
+    pattern_count: usize,
+    longest_pattern: usize,
+}
+
+/// The tables of one algorithm. Each has `try_for_each` and `memory_usage`.
+#[derive(Clone)]
+enum Searcher {
+    Patch(Patch),
+}
+
+/// Evaluates `$body` with `$searcher` bound to the tables, whichever type they have.
+macro_rules! with_searcher {
+    ($matcher:expr, $searcher:ident => $body:expr) => {
+        match &$matcher.searcher {
+            Searcher::Patch($searcher) => $body,
+        }
+    };
 }
 
 impl Matcher {
@@ -37,7 +56,49 @@ impl Matcher {
     /// Occurrences may overlap.
     #[inline]
     pub fn for_each(&self, haystack: &[u8], mut report: impl FnMut(Match)) {
-        self.searcher.for_each(haystack, &mut report);
+        let ControlFlow::<Infallible>::Continue(()) = self.try_for_each(haystack, |hit| {
+            report(hit);
+            ControlFlow::Continue(())
+        });
+    }
+
+    /// As [`for_each`](Self::for_each), but stops as soon as `report` breaks, and returns its value.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    /// use minke_match::{Matcher, Pattern};
+    ///
+    /// let matcher = Matcher::new([Pattern::new(b"krill")])?;
+    /// let any = matcher.try_for_each(b"more krill", ControlFlow::Break).break_value();
+    /// assert_eq!(any.map(|hit| hit.start()), Some(5));
+    /// # Ok::<(), minke_match::BuildError>(())
+    /// ```
+    #[inline]
+    pub fn try_for_each<B>(
+        &self,
+        haystack: &[u8],
+        mut report: impl FnMut(Match) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        with_searcher!(self, searcher => searcher.try_for_each(haystack, &mut report))
+    }
+
+    /// Internal, for benchmarks: runs the filters alone, and counts the verifications that they ask
+    /// for. `None` if the algorithm has no filters.
+    #[doc(hidden)]
+    pub fn count_candidates(&self, haystack: &[u8]) -> Option<usize> {
+        match &self.searcher {
+            Searcher::Patch(patch) => Some(patch.count_candidates(haystack)),
+        }
+    }
+
+    /// How many patterns this matcher was built from, copies included.
+    pub fn pattern_count(&self) -> usize {
+        self.pattern_count
+    }
+
+    /// The length of the longest pattern in bytes, or zero for an empty set.
+    pub fn longest_pattern(&self) -> usize {
+        self.longest_pattern
     }
 
     /// The algorithm that this matcher was built with.
@@ -47,12 +108,14 @@ impl Matcher {
 
     /// The instructions that a search runs on: always portable ones for a scalar algorithm.
     pub fn instruction_set(&self) -> InstructionSet {
-        self.searcher.instruction_set()
+        match &self.searcher {
+            Searcher::Patch(patch) => patch.instruction_set(),
+        }
     }
 
     /// The bytes of heap memory that this matcher holds.
     pub fn memory_usage(&self) -> usize {
-        self.searcher.memory_usage()
+        with_searcher!(self, searcher => searcher.memory_usage())
     }
 }
 
@@ -107,10 +170,15 @@ impl Builder {
         let cpu = Cpu::check(wanted).ok_or(BuildError::UnsupportedInstructionSet(wanted))?;
         let patterns = validate(patterns)?;
         let searcher = match self.algorithm {
-            Algorithm::SPatch => Patch::new(&patterns, Cpu::Portable),
-            Algorithm::VPatch => Patch::new(&patterns, cpu),
+            Algorithm::SPatch => Searcher::Patch(Patch::new(&patterns, Cpu::Portable)),
+            Algorithm::VPatch => Searcher::Patch(Patch::new(&patterns, cpu)),
         };
-        Ok(Matcher { algorithm: self.algorithm, searcher })
+        Ok(Matcher {
+            algorithm: self.algorithm,
+            searcher,
+            pattern_count: patterns.len(),
+            longest_pattern: patterns.iter().map(|pattern| pattern.bytes.len()).max().unwrap_or(0),
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! The first round: one block of input through the filters.
 
+use std::ops::ControlFlow;
+
 use super::filters::{Filters, Hits, PairFilters, WindowFilter};
 use crate::vector::{Kernel, Simd, WINDOW};
 
@@ -26,17 +28,28 @@ impl Positions {
 
     /// Visits each position, and leaves the set empty.
     #[inline(always)]
-    pub(super) fn drain(&mut self, mut visit: impl FnMut(usize)) {
+    pub(super) fn drain<B>(
+        &mut self,
+        mut visit: impl FnMut(usize) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
         let mut occupied = std::mem::take(&mut self.occupied);
         while occupied != 0 {
             let index = occupied.trailing_zeros() as usize;
             let mut bits = self.groups[index];
             while bits != 0 {
-                visit(index * GROUP + bits.trailing_zeros() as usize);
+                visit(index * GROUP + bits.trailing_zeros() as usize)?;
                 bits &= bits - 1;
             }
             occupied &= occupied - 1;
         }
+        ControlFlow::Continue(())
+    }
+
+    /// Counts the positions, and leaves the set empty.
+    pub(super) fn take_count(&mut self) -> usize {
+        let occupied = std::mem::take(&mut self.occupied);
+        let groups = self.groups.iter().enumerate();
+        groups.map(|(index, bits)| (bits.count_ones() * (occupied >> index & 1)) as usize).sum()
     }
 }
 

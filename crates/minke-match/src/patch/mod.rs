@@ -12,6 +12,8 @@ mod kernel;
 #[cfg(test)]
 mod tests;
 
+use std::ops::ControlFlow;
+
 use crate::vector::{Cpu, WINDOW};
 use crate::verify::Verifier;
 use crate::{InstructionSet, Match, Pattern};
@@ -48,16 +50,36 @@ impl Patch {
         }
     }
 
-    pub(crate) fn for_each(&self, haystack: &[u8], report: &mut impl FnMut(Match)) {
-        let Some(last_start) = haystack.len().checked_sub(self.shortest) else { return };
+    pub(crate) fn try_for_each<B>(
+        &self,
+        haystack: &[u8],
+        report: &mut impl FnMut(Match) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
         let mut candidates = Candidates::default();
-        let mut block = 0;
-        while block <= last_start {
-            self.filter(&haystack[block..], BLOCK.min(last_start - block + 1), &mut candidates);
-            candidates.short.drain(|offset| self.short.verify(haystack, block + offset, report));
-            candidates.long.drain(|offset| self.long.verify(haystack, block + offset, report));
-            block += BLOCK;
+        for (block, positions) in self.blocks(haystack) {
+            self.filter(&haystack[block..], positions, &mut candidates);
+            candidates.short.drain(|offset| self.short.verify(haystack, block + offset, report))?;
+            candidates.long.drain(|offset| self.long.verify(haystack, block + offset, report))?;
         }
+        ControlFlow::Continue(())
+    }
+
+    /// The first round alone. A position counts once for each verifier that it would go to.
+    pub(crate) fn count_candidates(&self, haystack: &[u8]) -> usize {
+        let mut candidates = Candidates::default();
+        let count = |(block, positions)| {
+            self.filter(&haystack[block..], positions, &mut candidates);
+            candidates.short.take_count() + candidates.long.take_count()
+        };
+        self.blocks(haystack).map(count).sum()
+    }
+
+    /// Where each block starts, and how many of its positions leave room for a pattern.
+    #[inline(always)]
+    fn blocks(&self, haystack: &[u8]) -> impl Iterator<Item = (usize, usize)> {
+        let starts = (haystack.len() + 1).saturating_sub(self.shortest);
+        (0..starts.div_ceil(BLOCK))
+            .map(move |index| (index * BLOCK, BLOCK.min(starts - index * BLOCK)))
     }
 
     /// Not generic, so that callers with many kinds of callback share one copy of the kernels.

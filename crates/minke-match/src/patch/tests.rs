@@ -1,12 +1,15 @@
 //! The kernels, at every width, against the filters asked one position at a time.
 
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::filters::{Filters, Hits};
-use super::kernel::{BLOCK, Candidates, FilterBlock};
+use super::kernel::{BLOCK, Candidates, FilterBlock, Positions};
 use crate::vector::{Cpu, Emulated, Kernel};
 use crate::{InstructionSet, Pattern};
 
@@ -35,10 +38,16 @@ fn by_kernel(
 ) -> Found {
     let mut candidates = Candidates::default();
     run(FilterBlock { filters, input, positions, candidates: &mut candidates });
-    let mut found = Found::default();
-    candidates.short.drain(|start| found.0.push(start));
-    candidates.long.drain(|start| found.1.push(start));
-    found
+    (listed(candidates.short), listed(candidates.long))
+}
+
+fn listed(mut positions: Positions) -> Vec<usize> {
+    let mut list = Vec::new();
+    let ControlFlow::<Infallible>::Continue(()) = positions.drain(|start| {
+        list.push(start);
+        ControlFlow::Continue(())
+    });
+    list
 }
 
 fn assert_kernels_agree(filters: &Filters, input: &[u8], positions: usize) {

@@ -18,6 +18,8 @@ mod literal;
 #[cfg(test)]
 mod tests;
 
+use std::ops::ControlFlow;
+
 use crate::pattern::fold_case;
 use crate::{Match, Pattern};
 use literal::{Literal, Word, load};
@@ -78,7 +80,12 @@ impl Verifier {
 
     /// Reports each pattern that occurs at `start`.
     #[inline(always)]
-    pub(crate) fn verify(&self, haystack: &[u8], start: usize, report: &mut impl FnMut(Match)) {
+    pub(crate) fn verify<B>(
+        &self,
+        haystack: &[u8],
+        start: usize,
+        report: &mut impl FnMut(Match) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
         let input = &haystack[start..];
         let head = load(haystack, start);
         let mut bucket = self.buckets[0];
@@ -88,11 +95,13 @@ impl Verifier {
                     let end = start + literal.length as usize;
                     let copies = literal.indices.start as usize..literal.indices.end as usize;
                     for &index in &self.indices[copies] {
-                        report(Match { pattern: index as usize, start, end });
+                        report(Match { pattern: index as usize, start, end })?;
                     }
                 }
             }
-            let Some(table) = self.tables.get(bucket.table as usize) else { return };
+            let Some(table) = self.tables.get(bucket.table as usize) else {
+                return ControlFlow::Continue(());
+            };
             bucket = self.buckets[table.bucket(table.hash(input))];
         }
     }
