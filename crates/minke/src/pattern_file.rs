@@ -1,0 +1,55 @@
+//! The flags that name a file of patterns.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+use minke_match::Pattern;
+
+use crate::Failure;
+use crate::pattern_list::{Format, ListError, PatternList};
+
+#[derive(Debug, Args)]
+#[command(group = ArgGroup::new("pattern_file").required(true).args(["contents", "literals"]))]
+pub struct PatternFile {
+    /// Patterns as rules write them, one a line: "GET |2f|admin" nocase
+    #[arg(long, value_name = "FILE")]
+    contents: Option<PathBuf>,
+    /// Patterns as plain text, one a line
+    #[arg(long, value_name = "FILE")]
+    literals: Option<PathBuf>,
+    /// Match the ASCII letters of every pattern in either case
+    #[arg(short = 'i', long)]
+    ignore_case: bool,
+}
+
+impl PatternFile {
+    /// Reads the file, which must hold a pattern.
+    pub fn load(&self) -> Result<PatternList, Failure> {
+        let (path, format) = match (&self.contents, &self.literals) {
+            (Some(path), _) => (path, Format::Contents),
+            (_, Some(path)) => (path, Format::Literals),
+            (None, None) => unreachable!("the command line requires one of the two"),
+        };
+        let file = File::open(path).map_err(ListError::Read);
+        let list = file.and_then(|file| PatternList::read(BufReader::new(file), format));
+        let path = path.display();
+        match list {
+            Ok(list) if list.iter().len() > 0 => Ok(list),
+            Ok(_) => Err(format!("{path} holds no patterns").into()),
+            Err(ListError::Read(error)) => Err(format!("cannot read {path}: {error}").into()),
+            Err(error) => Err(format!("{path}, {error}").into()),
+        }
+    }
+
+    /// The patterns of `list` as a matcher takes them, with `-i` applied.
+    pub fn patterns<'a>(
+        &self,
+        list: &'a PatternList,
+    ) -> impl ExactSizeIterator<Item = Pattern<'a>> + Clone + use<'a> {
+        let ignore_case = self.ignore_case;
+        list.iter()
+            .map(move |listed| Pattern::new(listed.bytes).caseless(listed.caseless || ignore_case))
+    }
+}
