@@ -11,6 +11,14 @@ use crate::ParseAlgorithmError;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Algorithm {
+    /// `aho-corasick`: one transition of a state machine for each byte.
+    AhoCorasick,
+    /// `dfc`: bit filters for each class of lengths, then hash tables.
+    Dfc,
+    /// `pfac`: a walk down a trie from every position.
+    Pfac,
+    /// `hybrid`: a bit filter, then PFAC from the positions that pass.
+    Hybrid,
     /// `s-patch`: filters a block of input one position at a time, then verifies what passed.
     SPatch,
     /// `v-patch`: S-PATCH with a position in each vector lane. With
@@ -21,10 +29,15 @@ pub enum Algorithm {
 
 impl Algorithm {
     /// Every algorithm.
-    pub const ALL: &'static [Self] = &[Self::SPatch, Self::VPatch];
+    pub const ALL: &'static [Self] =
+        &[Self::AhoCorasick, Self::Dfc, Self::Pfac, Self::Hybrid, Self::SPatch, Self::VPatch];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
+            Self::AhoCorasick => "aho-corasick",
+            Self::Dfc => "dfc",
+            Self::Pfac => "pfac",
+            Self::Hybrid => "hybrid",
             Self::SPatch => "s-patch",
             Self::VPatch => "v-patch",
         }

@@ -20,6 +20,9 @@ pub enum BuildError {
         /// The most bytes that all patterns together may have.
         limit: usize,
     },
+    /// The algorithm's state machine cannot number as many states as the patterns need.
+    #[error("the patterns need more states than this algorithm can hold")]
+    TooManyStates,
     /// The builder asked for instructions that this CPU lacks.
     #[error("this CPU does not support {0}")]
     UnsupportedInstructionSet(InstructionSet),

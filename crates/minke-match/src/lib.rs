@@ -17,6 +17,8 @@
 //! built. Every [`Algorithm`] and every [`InstructionSet`] finds the same matches.
 
 mod algorithm;
+mod automata;
+mod dfc;
 mod error;
 mod instruction_set;
 mod matcher;

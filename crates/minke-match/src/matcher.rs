@@ -4,6 +4,8 @@ use std::convert::Infallible;
 use std::fmt;
 use std::ops::ControlFlow;
 
+use crate::automata::{AhoCorasick, Hybrid, Pfac};
+use crate::dfc::Dfc;
 use crate::patch::Patch;
 use crate::vector::Cpu;
 use crate::{Algorithm, BuildError, InstructionSet, Match, Pattern};
@@ -23,6 +25,10 @@ pub struct Matcher {
 /// The tables of one algorithm. Each has `try_for_each` and `memory_usage`.
 #[derive(Clone)]
 enum Searcher {
+    AhoCorasick(AhoCorasick),
+    Dfc(Dfc),
+    Pfac(Pfac),
+    Hybrid(Hybrid),
     Patch(Patch),
 }
 
@@ -30,6 +36,10 @@ enum Searcher {
 macro_rules! with_searcher {
     ($matcher:expr, $searcher:ident => $body:expr) => {
         match &$matcher.searcher {
+            Searcher::AhoCorasick($searcher) => $body,
+            Searcher::Dfc($searcher) => $body,
+            Searcher::Pfac($searcher) => $body,
+            Searcher::Hybrid($searcher) => $body,
             Searcher::Patch($searcher) => $body,
         }
     };
@@ -87,6 +97,9 @@ impl Matcher {
     #[doc(hidden)]
     pub fn count_candidates(&self, haystack: &[u8]) -> Option<usize> {
         match &self.searcher {
+            Searcher::AhoCorasick(_) | Searcher::Pfac(_) => None,
+            Searcher::Dfc(dfc) => Some(dfc.count_candidates(haystack)),
+            Searcher::Hybrid(hybrid) => Some(hybrid.count_candidates(haystack)),
             Searcher::Patch(patch) => Some(patch.count_candidates(haystack)),
         }
     }
@@ -109,6 +122,10 @@ impl Matcher {
     /// The instructions that a search runs on: always portable ones for a scalar algorithm.
     pub fn instruction_set(&self) -> InstructionSet {
         match &self.searcher {
+            Searcher::AhoCorasick(_)
+            | Searcher::Dfc(_)
+            | Searcher::Pfac(_)
+            | Searcher::Hybrid(_) => InstructionSet::Portable,
             Searcher::Patch(patch) => patch.instruction_set(),
         }
     }
@@ -161,7 +178,8 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// As for [`Matcher::new`], and if this CPU lacks the chosen instruction set.
+    /// As for [`Matcher::new`], if this CPU lacks the chosen instruction set, and if the chosen
+    /// algorithm's state machine would be too large.
     pub fn build<'a>(
         &self,
         patterns: impl IntoIterator<Item = Pattern<'a>>,
@@ -170,6 +188,10 @@ impl Builder {
         let cpu = Cpu::check(wanted).ok_or(BuildError::UnsupportedInstructionSet(wanted))?;
         let patterns = validate(patterns)?;
         let searcher = match self.algorithm {
+            Algorithm::AhoCorasick => Searcher::AhoCorasick(AhoCorasick::new(&patterns)?),
+            Algorithm::Dfc => Searcher::Dfc(Dfc::new(&patterns)),
+            Algorithm::Pfac => Searcher::Pfac(Pfac::new(&patterns)?),
+            Algorithm::Hybrid => Searcher::Hybrid(Hybrid::new(&patterns)?),
             Algorithm::SPatch => Searcher::Patch(Patch::new(&patterns, Cpu::Portable)),
             Algorithm::VPatch => Searcher::Patch(Patch::new(&patterns, cpu)),
         };

@@ -1,5 +1,7 @@
 //! Every algorithm, on every instruction set that this CPU has, against a naive search.
 
+use std::ops::ControlFlow;
+
 use minke_match::{Algorithm, InstructionSet, Matcher, Pattern};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -56,6 +58,45 @@ fn overlaps_and_duplicates_are_all_reported() {
     let mut expected = vec![(0, 0, 2), (0, 1, 3), (0, 2, 4), (1, 0, 2), (1, 1, 3), (1, 2, 4)];
     expected.extend([(2, 0, 4), (3, 0, 1), (3, 1, 2), (3, 2, 3), (3, 3, 4)]);
     assert_all_find(&every_matcher(&literals), b"aaaa", &expected);
+}
+
+#[test]
+fn a_search_stops_when_it_is_told_to() {
+    let literals = ["a", "a", "aaa", "aaaaa", "aaaaaaaaa"].map(|text| (text.into(), false));
+    let haystack = [b'a'; 1500];
+    let total = naive(&literals, &haystack).len();
+    for matcher in every_matcher(&literals) {
+        assert_eq!((matcher.pattern_count(), matcher.longest_pattern()), (5, 9));
+        for wanted in [1, 2, 3, 4000, total, total + 1] {
+            let mut calls = 0;
+            let flow = matcher.try_for_each(&haystack, |_| {
+                calls += 1;
+                if calls == wanted {
+                    ControlFlow::Break("enough")
+                } else {
+                    ControlFlow::Continue(())
+                }
+            });
+            assert_eq!(
+                (calls, flow.is_break()),
+                (wanted.min(total), wanted <= total),
+                "{matcher:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn filters_alone_pass_the_occurrences_and_little_else() {
+    let literals = ["GET", "whale"].map(|text| (text.into(), false));
+    let haystack = b"GET a whale, said the captain to all of his crew. ".repeat(30);
+    for matcher in every_matcher(&literals) {
+        let count = matcher.count_candidates(&haystack);
+        match matcher.algorithm() {
+            Algorithm::AhoCorasick | Algorithm::Pfac => assert_eq!(count, None),
+            _ => assert!((60..=120).contains(&count.unwrap()), "{count:?} from {matcher:?}"),
+        }
+    }
 }
 
 #[test]

@@ -5,11 +5,11 @@ use std::ops::Range;
 use crate::Pattern;
 
 /// The bytes that are compared at once.
-pub(super) const WORD: usize = 8;
+pub(crate) const WORD: usize = 8;
 
 /// Reads the eight bytes at `offset`, first byte lowest. Bytes past the end read as zero.
 #[inline(always)]
-pub(super) fn load(bytes: &[u8], offset: usize) -> u64 {
+pub(crate) fn load(bytes: &[u8], offset: usize) -> u64 {
     match bytes.get(offset..offset + WORD).and_then(<[u8]>::first_chunk) {
         Some(&word) => u64::from_le_bytes(word),
         None => load_at_end(bytes, offset),
@@ -26,7 +26,7 @@ fn load_at_end(bytes: &[u8], offset: usize) -> u64 {
 
 /// Up to eight bytes of a pattern.
 #[derive(Clone, Copy)]
-pub(super) struct Word {
+pub(crate) struct Word {
     value: u64,
     /// The bits that must agree: not the case of a caseless letter, and nothing past the end.
     mask: u64,
@@ -47,19 +47,19 @@ impl Word {
 
 /// A pattern, ready to be compared.
 #[derive(Clone)]
-pub(super) struct Literal {
+pub(crate) struct Literal {
     /// The first word is kept here, because it settles most comparisons.
     head: Word,
     /// Where the other words start in the pool. They are aligned with the pattern's end, last first:
     /// patterns that begin alike tend to end differently.
     tail: u32,
-    pub(super) length: u32,
+    pub(crate) length: u32,
     /// The range of `Verifier::indices` to report.
-    pub(super) indices: Range<u32>,
+    pub(crate) indices: Range<u32>,
 }
 
 impl Literal {
-    pub(super) fn new(pattern: Pattern, indices: Range<u32>, pool: &mut Vec<Word>) -> Self {
+    pub(crate) fn new(pattern: Pattern, indices: Range<u32>, pool: &mut Vec<Word>) -> Self {
         let (length, tail) = (pattern.bytes.len(), pool.len() as u32);
         pool.extend(
             (1..length.div_ceil(WORD)).map(|word| Word::new(pattern, length - word * WORD)),
@@ -69,7 +69,7 @@ impl Literal {
 
     /// Whether `input`, whose first word is `head`, starts with this pattern.
     #[inline(always)]
-    pub(super) fn is_prefix_of(&self, input: &[u8], head: u64, pool: &[Word]) -> bool {
+    pub(crate) fn is_prefix_of(&self, input: &[u8], head: u64, pool: &[Word]) -> bool {
         if !self.head.matches(head) {
             return false;
         }

@@ -22,7 +22,7 @@ use std::ops::ControlFlow;
 
 use crate::pattern::fold_case;
 use crate::{Match, Pattern};
-use literal::{Literal, Word, load};
+pub(crate) use literal::{Literal, WORD, Word, load};
 
 #[derive(Clone, Copy)]
 struct Bucket {
