@@ -12,18 +12,32 @@
 //! # Ok::<(), minke_match::BuildError>(())
 //! ```
 //!
-//! A [`Matcher`] never changes once it is built, and threads can share it. A search allocates
-//! nothing and needs no scratch space. Vector code is chosen for the CPU when the matcher is
-//! built. Every [`Algorithm`] and every [`InstructionSet`] finds the same matches.
+//! | To find | Call |
+//! |---|---|
+//! | Every occurrence | [`Matcher::for_each`] |
+//! | Occurrences until you have seen enough | [`Matcher::try_for_each`] |
+//! | Whether there is any | [`Matcher::is_match`] |
+//! | Which patterns occur | [`Matcher::find_patterns`] |
+//! | Occurrences in input that arrives in pieces | [`Matcher::feed`], [`Matcher::feed_lazily`] |
+//! | Occurrences in many short buffers | [`Matcher::for_each_in_batch`] |
+//! | Occurrences in one buffer, on many threads | [`Matcher::fold_parallel`], [`Matcher::for_each_starting_in`] |
+//! | What it costs in memory | [`Matcher::memory_usage`], [`Stream::memory_usage`] |
+//!
+//! A [`Matcher`] never changes once it is built, and threads can share it. A search of a buffer
+//! allocates nothing and needs no scratch space. Vector code is chosen for the CPU when the matcher
+//! is built. Every [`Algorithm`] and every [`InstructionSet`] finds the same matches.
 
 mod algorithm;
 mod automata;
 mod dfc;
+mod divide;
 mod error;
 mod instruction_set;
 mod matcher;
+mod occurring;
 mod patch;
 mod pattern;
+mod stream;
 mod vector;
 mod verify;
 
@@ -31,4 +45,6 @@ pub use algorithm::Algorithm;
 pub use error::{BuildError, ParseAlgorithmError};
 pub use instruction_set::InstructionSet;
 pub use matcher::{Builder, Matcher};
+pub use occurring::PatternSet;
 pub use pattern::{Match, Pattern};
+pub use stream::{Stream, StreamMatch};
