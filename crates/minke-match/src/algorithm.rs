@@ -11,6 +11,9 @@ use crate::ParseAlgorithmError;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Algorithm {
+    /// `auto`: our own, planned from the patterns and the CPU.
+    #[default]
+    Auto,
     /// `aho-corasick`: one transition of a state machine for each byte.
     AhoCorasick,
     /// `dfc`: bit filters for each class of lengths, then hash tables.
@@ -23,17 +26,24 @@ pub enum Algorithm {
     SPatch,
     /// `v-patch`: S-PATCH with a position in each vector lane. With
     /// [`InstructionSet::Portable`](crate::InstructionSet::Portable) it is the same as S-PATCH.
-    #[default]
     VPatch,
 }
 
 impl Algorithm {
     /// Every algorithm.
-    pub const ALL: &'static [Self] =
-        &[Self::AhoCorasick, Self::Dfc, Self::Pfac, Self::Hybrid, Self::SPatch, Self::VPatch];
+    pub const ALL: &'static [Self] = &[
+        Self::Auto,
+        Self::AhoCorasick,
+        Self::Dfc,
+        Self::Pfac,
+        Self::Hybrid,
+        Self::SPatch,
+        Self::VPatch,
+    ];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
+            Self::Auto => "auto",
             Self::AhoCorasick => "aho-corasick",
             Self::Dfc => "dfc",
             Self::Pfac => "pfac",

@@ -14,11 +14,13 @@ pub enum InstructionSet {
     Avx2,
     /// The 512-bit vectors of x86-64.
     Avx512,
+    /// The 128-bit vectors of AArch64.
+    Neon,
 }
 
 impl InstructionSet {
     /// Every instruction set, whether or not this CPU has it, from the least preferred to the most.
-    pub const ALL: &'static [Self] = &[Self::Portable, Self::Avx2, Self::Avx512];
+    pub const ALL: &'static [Self] = &[Self::Portable, Self::Neon, Self::Avx2, Self::Avx512];
 
     /// The best instruction set that this CPU has.
     pub fn detect() -> Self {
@@ -37,6 +39,7 @@ impl fmt::Display for InstructionSet {
             Self::Portable => "portable",
             Self::Avx2 => "AVX2",
             Self::Avx512 => "AVX-512",
+            Self::Neon => "NEON",
         })
     }
 }

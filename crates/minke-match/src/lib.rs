@@ -28,6 +28,7 @@
 //! is built. Every [`Algorithm`] and every [`InstructionSet`] finds the same matches.
 
 mod algorithm;
+mod auto;
 mod automata;
 mod dfc;
 mod divide;
@@ -37,6 +38,8 @@ mod matcher;
 mod occurring;
 mod patch;
 mod pattern;
+#[allow(unsafe_code)]
+mod stack_list;
 mod stream;
 mod vector;
 mod verify;

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::fmt;
 use std::ops::ControlFlow;
 
+use crate::auto::Auto;
 use crate::automata::{AhoCorasick, Hybrid, Pfac};
 use crate::dfc::Dfc;
 use crate::patch::Patch;
@@ -25,6 +26,7 @@ pub struct Matcher {
 /// The tables of one algorithm. Each has `try_for_each` and `memory_usage`.
 #[derive(Clone)]
 enum Searcher {
+    Auto(Auto),
     AhoCorasick(AhoCorasick),
     Dfc(Dfc),
     Pfac(Pfac),
@@ -36,6 +38,7 @@ enum Searcher {
 macro_rules! with_searcher {
     ($matcher:expr, $searcher:ident => $body:expr) => {
         match &$matcher.searcher {
+            Searcher::Auto($searcher) => $body,
             Searcher::AhoCorasick($searcher) => $body,
             Searcher::Dfc($searcher) => $body,
             Searcher::Pfac($searcher) => $body,
@@ -98,6 +101,7 @@ impl Matcher {
     pub fn count_candidates(&self, haystack: &[u8]) -> Option<usize> {
         match &self.searcher {
             Searcher::AhoCorasick(_) | Searcher::Pfac(_) => None,
+            Searcher::Auto(auto) => Some(auto.count_candidates(haystack)),
             Searcher::Dfc(dfc) => Some(dfc.count_candidates(haystack)),
             Searcher::Hybrid(hybrid) => Some(hybrid.count_candidates(haystack)),
             Searcher::Patch(patch) => Some(patch.count_candidates(haystack)),
@@ -126,6 +130,7 @@ impl Matcher {
             | Searcher::Dfc(_)
             | Searcher::Pfac(_)
             | Searcher::Hybrid(_) => InstructionSet::Portable,
+            Searcher::Auto(auto) => auto.instruction_set(),
             Searcher::Patch(patch) => patch.instruction_set(),
         }
     }
@@ -188,6 +193,7 @@ impl Builder {
         let cpu = Cpu::check(wanted).ok_or(BuildError::UnsupportedInstructionSet(wanted))?;
         let patterns = validate(patterns)?;
         let searcher = match self.algorithm {
+            Algorithm::Auto => Searcher::Auto(Auto::new(&patterns, cpu)),
             Algorithm::AhoCorasick => Searcher::AhoCorasick(AhoCorasick::new(&patterns)?),
             Algorithm::Dfc => Searcher::Dfc(Dfc::new(&patterns)),
             Algorithm::Pfac => Searcher::Pfac(Pfac::new(&patterns)?),

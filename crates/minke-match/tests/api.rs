@@ -48,7 +48,7 @@ fn algorithms_parse_from_their_names() {
     }
     assert_eq!(
         "grep\n".parse::<Algorithm>().unwrap_err().to_string(),
-        r#"unknown algorithm "grep\n": expected one of aho-corasick, dfc, pfac, hybrid, s-patch, v-patch"#
+        r#"unknown algorithm "grep\n": expected one of auto, aho-corasick, dfc, pfac, hybrid, s-patch, v-patch"#
     );
 }
 

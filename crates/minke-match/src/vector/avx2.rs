@@ -4,18 +4,21 @@ use std::arch::x86_64::*;
 
 use super::{Kernel, Simd, Table, WINDOW};
 
-/// Proof that this CPU has AVX2.
+/// Proof that this CPU has AVX2, and the bit instructions that came with it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Avx2(());
 
 impl Avx2 {
     pub(super) fn detect() -> Option<Self> {
-        is_x86_feature_detected!("avx2").then_some(Self(()))
+        let has_bit_tricks = is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt");
+        (is_x86_feature_detected!("avx2") && has_bit_tricks).then_some(Self(()))
     }
 
     #[inline(always)]
     pub(super) fn run(self, kernel: impl Kernel) {
-        #[target_feature(enable = "avx2")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn enter(simd: Avx2, kernel: impl Kernel) {
             kernel.run_vector(simd);
         }
@@ -95,5 +98,43 @@ impl Simd for Avx2 {
     fn top_bits(self, values: __m256i) -> u32 {
         // SAFETY: `self` proves AVX2.
         unsafe { _mm256_movemask_ps(_mm256_castsi256_ps(values)).cast_unsigned() }
+    }
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8]) -> __m256i {
+        // SAFETY: `self` proves AVX2. The load reads the 32 bytes, and may be unaligned.
+        unsafe { _mm256_loadu_si256(bytes[..32].as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn look_up_nibbles(self, table: [u8; 16], bytes: __m256i) -> __m256i {
+        let nibbles = self.and(bytes, self.splat(0x0f0f_0f0f));
+        // SAFETY: `self` proves AVX2. The load reads the table, and may be unaligned.
+        unsafe {
+            _mm256_shuffle_epi8(
+                _mm256_broadcastsi128_si256(_mm_loadu_si128(table.as_ptr().cast())),
+                nibbles,
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn has_any_of(self, values: __m256i, [a, b, c, d]: [__m256i; 4]) -> u32 {
+        // SAFETY: `self` proves AVX2.
+        self.top_bits(unsafe {
+            let first =
+                _mm256_min_epu32(_mm256_andnot_si256(values, a), _mm256_andnot_si256(values, b));
+            let second =
+                _mm256_min_epu32(_mm256_andnot_si256(values, c), _mm256_andnot_si256(values, d));
+            _mm256_cmpeq_epi32(_mm256_min_epu32(first, second), _mm256_setzero_si256())
+        })
+    }
+
+    #[inline(always)]
+    fn nonzero_bytes(self, values: __m256i) -> u64 {
+        // SAFETY: `self` proves AVX2.
+        let zeros =
+            unsafe { _mm256_movemask_epi8(_mm256_cmpeq_epi8(values, _mm256_setzero_si256())) };
+        (!zeros).cast_unsigned().into()
     }
 }

@@ -1,26 +1,27 @@
-//! Sixteen lanes, on the foundation subset of AVX-512.
+//! Sixteen lanes, on the foundation and byte subsets of AVX-512.
 
 use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
 use super::{Kernel, Simd, Table};
 
-/// Proof that this CPU has AVX-512F and AVX2.
+/// Proof that this CPU has AVX-512F, AVX-512BW and AVX2.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Avx512(Avx2);
 
 impl Avx512 {
     pub(super) fn detect() -> Option<Self> {
-        Avx2::detect().filter(|_| is_x86_feature_detected!("avx512f")).map(Self)
+        let has_both = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw");
+        Avx2::detect().filter(|_| has_both).map(Self)
     }
 
     #[inline(always)]
     pub(super) fn run(self, kernel: impl Kernel) {
-        #[target_feature(enable = "avx512f")]
+        #[target_feature(enable = "avx512f,avx512bw,bmi1,bmi2,popcnt")]
         fn enter(simd: Avx512, kernel: impl Kernel) {
             kernel.run_vector(simd);
         }
-        // SAFETY: `self` proves AVX-512F.
+        // SAFETY: `self` proves all of these.
         unsafe { enter(self, kernel) }
     }
 }
@@ -84,5 +85,41 @@ impl Simd for Avx512 {
     fn top_bits(self, values: __m512i) -> u32 {
         // SAFETY: `self` proves AVX-512F.
         u32::from(unsafe { _mm512_cmplt_epi32_mask(values, _mm512_setzero_si512()) })
+    }
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8]) -> __m512i {
+        // SAFETY: `self` proves AVX-512F. The load reads the 64 bytes, and may be unaligned.
+        unsafe { _mm512_loadu_si512(bytes[..64].as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn look_up_nibbles(self, table: [u8; 16], bytes: __m512i) -> __m512i {
+        let nibbles = self.and(bytes, self.splat(0x0f0f_0f0f));
+        // SAFETY: `self` proves AVX-512F and BW. The load reads the table, and may be unaligned.
+        unsafe {
+            _mm512_shuffle_epi8(
+                _mm512_broadcast_i32x4(_mm_loadu_si128(table.as_ptr().cast())),
+                nibbles,
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn has_any_of(self, values: __m512i, [a, b, c, d]: [__m512i; 4]) -> u32 {
+        // SAFETY: `self` proves AVX-512F.
+        u32::from(unsafe {
+            let first =
+                _mm512_min_epu32(_mm512_andnot_si512(values, a), _mm512_andnot_si512(values, b));
+            let second =
+                _mm512_min_epu32(_mm512_andnot_si512(values, c), _mm512_andnot_si512(values, d));
+            _mm512_cmpeq_epi32_mask(_mm512_min_epu32(first, second), _mm512_setzero_si512())
+        })
+    }
+
+    #[inline(always)]
+    fn nonzero_bytes(self, values: __m512i) -> u64 {
+        // SAFETY: `self` proves AVX-512BW.
+        unsafe { _mm512_test_epi8_mask(values, values) }
     }
 }

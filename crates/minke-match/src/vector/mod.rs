@@ -11,6 +11,9 @@ mod avx2;
 mod avx512;
 #[cfg(test)]
 mod emulated;
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+#[allow(unsafe_code)]
+mod neon;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -28,7 +31,7 @@ pub(crate) const WINDOW: usize = 4;
 pub(crate) trait Simd: Copy {
     type Vector: Copy;
 
-    /// A power of two, 32 at most.
+    /// A power of two, 16 at most.
     const LANES: usize;
 
     /// Puts `value` in every lane.
@@ -55,6 +58,18 @@ pub(crate) trait Simd: Copy {
 
     /// Returns the top bit of lane `i` as bit `i`.
     fn top_bits(self, values: Self::Vector) -> u32;
+
+    /// Puts `bytes[4 * i..4 * i + 4]` in lane `i`. Panics if `bytes` is too short.
+    fn load(self, bytes: &[u8]) -> Self::Vector;
+
+    /// Replaces each byte with the entry of `table` that its low four bits name.
+    fn look_up_nibbles(self, table: [u8; 16], bytes: Self::Vector) -> Self::Vector;
+
+    /// Sets bit `i` if lane `i` of `values` has all the bits of that lane of one of `sets`.
+    fn has_any_of(self, values: Self::Vector, sets: [Self::Vector; 4]) -> u32;
+
+    /// Sets bit `i` if byte `i` is not zero.
+    fn nonzero_bytes(self, values: Self::Vector) -> u64;
 }
 
 /// Work that is written once for every instruction set.
@@ -65,7 +80,7 @@ pub(crate) trait Kernel {
     fn run_scalar(self);
 
     #[cfg_attr(
-        not(any(target_arch = "x86_64", test)),
+        not(any(target_arch = "x86_64", target_arch = "aarch64", test)),
         expect(dead_code, reason = "no vectors here")
     )]
     fn run_vector<S: Simd>(self, simd: S);
@@ -79,6 +94,8 @@ pub(crate) enum Cpu {
     Avx2(avx2::Avx2),
     #[cfg(target_arch = "x86_64")]
     Avx512(avx512::Avx512),
+    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+    Neon(neon::Neon),
 }
 
 impl Cpu {
@@ -89,8 +106,9 @@ impl Cpu {
             InstructionSet::Avx2 => avx2::Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx512 => avx512::Avx512::detect().map(Self::Avx512),
-            #[cfg(not(target_arch = "x86_64"))]
-            InstructionSet::Avx2 | InstructionSet::Avx512 => None,
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            InstructionSet::Neon => neon::Neon::detect().map(Self::Neon),
+            _ => None,
         }
     }
 
@@ -101,6 +119,8 @@ impl Cpu {
             Self::Avx2(_) => InstructionSet::Avx2,
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(_) => InstructionSet::Avx512,
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            Self::Neon(_) => InstructionSet::Neon,
         }
     }
 
@@ -112,6 +132,8 @@ impl Cpu {
             Self::Avx2(simd) => simd.run(kernel),
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(simd) => simd.run(kernel),
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            Self::Neon(simd) => simd.run(kernel),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::{Cpu, Emulated, Kernel, Simd, Table, WINDOW};
 use crate::InstructionSet;
 
 /// Enough for the widest vector.
-type Bytes = [u8; 16 + WINDOW - 1];
+type Bytes = [u8; 16 * WINDOW];
 
 #[derive(Clone, Copy, Debug)]
 enum Operation {
@@ -20,6 +20,10 @@ enum Operation {
     ShiftRight,
     Gather,
     TopBits,
+    Load,
+    LookUpNibbles,
+    HasAnyOf,
+    NonzeroBytes,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +70,30 @@ impl Kernel for Check {
                     (read(simd.gather(&table, left)), table.words()[a as usize % 64])
                 }
                 Operation::TopBits => (simd.top_bits(left) >> lane & 1, a >> 31),
+                Operation::Load => (
+                    read(simd.load(&self.left[..S::LANES * WINDOW])),
+                    window(&self.left, WINDOW * lane),
+                ),
+                Operation::LookUpNibbles => {
+                    let table: [u8; 16] = *self.right.first_chunk().unwrap();
+                    let expected = a.to_le_bytes().map(|byte| table[usize::from(byte % 16)]);
+                    (read(simd.look_up_nibbles(table, left)), u32::from_le_bytes(expected))
+                }
+                Operation::HasAnyOf => {
+                    // Sets of a few bits, so that both answers come up.
+                    let masks = [0x0f, 0x0f00, 0x0f_0000, 0xf000_0000];
+                    let sets = masks.map(|mask| simd.and(right, simd.splat(mask)));
+                    let expected = masks.iter().any(|mask| b & mask & !a == 0);
+                    (simd.has_any_of(left, sets) >> lane & 1, expected.into())
+                }
+                Operation::NonzeroBytes => {
+                    let mask = 0x8001_0410;
+                    let bits = simd.nonzero_bytes(simd.and(left, simd.splat(mask)));
+                    let bytes = (a & mask).to_le_bytes();
+                    let expected =
+                        bytes.iter().rfold(0, |bits, &byte| bits << 1 | u32::from(byte != 0));
+                    ((bits >> (4 * lane)) as u32 & 15, expected)
+                }
             };
             assert_eq!(actual, expected, "lane {lane} of {}", std::any::type_name::<S>());
         }
@@ -104,4 +132,8 @@ test_each! {
     shift_right: ShiftRight,
     gather: Gather,
     top_bits: TopBits,
+    load: Load,
+    look_up_nibbles: LookUpNibbles,
+    has_any_of: HasAnyOf,
+    nonzero_bytes: NonzeroBytes,
 }

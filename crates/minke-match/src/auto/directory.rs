@@ -1,0 +1,200 @@
+//! The third round: from a key to the patterns that have it, and one word of each to compare.
+
+use std::ops::Range;
+
+use super::crowd::Crowds;
+use super::keys::{Key, tunable};
+use crate::Pattern;
+use crate::verify::load;
+
+/// A bucket with more entries is split by a tree.
+pub(super) const BUCKET_LIMIT: usize = 8;
+
+/// A few entries, or a node of a crowd's tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Bucket(u32);
+
+impl Bucket {
+    const CROWDED: u32 = 15;
+
+    pub(super) fn of_entries(entries: Range<usize>) -> Self {
+        debug_assert!(entries.len() <= BUCKET_LIMIT);
+        Self((entries.start << 4 | entries.len()) as u32)
+    }
+
+    pub(super) fn of_node(node: usize) -> Self {
+        Self((node as u32) << 4 | Self::CROWDED)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_crowded(self) -> bool {
+        self.0 & 15 == Self::CROWDED
+    }
+
+    /// The first entry, or the node.
+    #[inline(always)]
+    pub(super) fn index(self) -> u32 {
+        self.0 >> 4
+    }
+
+    #[inline(always)]
+    pub(super) fn len(self) -> usize {
+        (self.0 & 15) as usize
+    }
+}
+
+/// A pattern under one of its keys, with the whole of it if it fits a word, else one of its ends.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    value: u64,
+    pub(super) pattern: u32,
+    /// Where the word is, from the sample.
+    distance: i16,
+    /// A bit for each byte whose case is ignored.
+    caseless: u8,
+    /// The pattern's length, or `HEAD` or `TAIL`.
+    extent: u8,
+}
+
+const HEAD: u8 = 9;
+const TAIL: u8 = 10;
+
+impl Entry {
+    fn new(key: Key, patterns: &[Pattern]) -> Self {
+        let pattern = patterns[key.pattern as usize];
+        let length = pattern.bytes.len();
+        // The end that is further from the key has more to tell.
+        let (at, extent) = match length.checked_sub(9) {
+            None => (0, length as u8),
+            Some(_) if 2 * usize::from(key.offset) < length - 8 && length < i16::MAX as usize => {
+                (length - 8, TAIL)
+            }
+            Some(_) => (0, HEAD),
+        };
+        let letters = pattern.bytes[at..].iter().take(8);
+        let caseless =
+            letters.rfold(0, |bits, &byte| bits << 1 | u8::from(pattern.ignored_bits(byte) != 0));
+        let distance = (at as isize - key.sample()) as i16;
+        let entry = Self { value: 0, pattern: key.pattern, distance, caseless, extent };
+        Self { value: load(pattern.bytes, at) & entry.mask(), ..entry }
+    }
+
+    #[inline(always)]
+    fn mask(&self) -> u64 {
+        WIDTH_MASKS[usize::from(self.extent & 15)] & CASE_MASKS[usize::from(self.caseless)]
+    }
+
+    /// Where its word would be, if its key's sample is at `sample`. This may wrap around.
+    #[inline(always)]
+    pub(super) fn word_start(&self, sample: usize) -> usize {
+        sample.wrapping_add_signed(self.distance.into())
+    }
+
+    #[inline(always)]
+    pub(super) fn word_is_at(&self, haystack: &[u8], at: usize) -> bool {
+        match haystack.get(at..).and_then(<[u8]>::first_chunk) {
+            Some(&word) => u64::from_le_bytes(word) & self.mask() == self.value,
+            None => {
+                let fits = haystack
+                    .len()
+                    .checked_sub(at)
+                    .is_some_and(|rest| rest >= usize::from(self.extent));
+                fits && load(haystack, at) & self.mask() == self.value
+            }
+        }
+    }
+
+    /// Whether its word is the whole pattern.
+    #[inline(always)]
+    pub(super) fn is_whole(&self) -> bool {
+        self.extent < HEAD
+    }
+
+    /// Where the pattern would start, given its length. This may wrap around.
+    #[inline(always)]
+    pub(super) fn pattern_start(&self, sample: usize, length: usize) -> usize {
+        self.word_start(sample).wrapping_sub(if self.extent == TAIL { length - 8 } else { 0 })
+    }
+}
+
+static WIDTH_MASKS: [u64; 16] = {
+    let mut masks = [u64::MAX; 16];
+    let mut width = 0;
+    while width < 8 {
+        masks[width] = (1 << (8 * width)) - 1;
+        width += 1;
+    }
+    masks
+};
+
+static CASE_MASKS: [u64; 256] = {
+    let mut masks = [u64::MAX; 256];
+    let mut letters = 1;
+    while letters < masks.len() {
+        masks[letters] = masks[letters & (letters - 1)] & !(0x20 << (8 * letters.trailing_zeros()));
+        letters += 1;
+    }
+    masks
+};
+
+#[derive(Clone)]
+pub(super) struct Directory {
+    buckets: Box<[Bucket]>,
+    shift: u32,
+    pub(super) entries: Box<[Entry]>,
+    pub(super) crowds: Crowds,
+}
+
+impl Directory {
+    pub(super) fn new(patterns: &[Pattern], keys: Vec<Key>) -> Self {
+        let roomy = (keys.len() * tunable("DIR", 2) as usize).next_power_of_two().ilog2().min(20);
+        let bits = roomy.max(keys.len().next_power_of_two().ilog2()).max(2);
+        let shift = 32 - bits;
+        let bucket_of = |key: &Key| bucket_index(key.hash(patterns), key.shape as u32, shift);
+
+        // A counting sort. `ends[i]` starts as the end of bucket `i`, and counts down to its start.
+        let mut ends = vec![0_u32; 1 << bits];
+        keys.iter().for_each(|key| ends[bucket_of(key)] += 1);
+        let mut total = 0;
+        for end in &mut ends {
+            total += *end;
+            *end = total;
+        }
+        let mut sorted = keys.clone();
+        for key in keys.into_iter().rev() {
+            let end = &mut ends[bucket_of(&key)];
+            *end -= 1;
+            sorted[*end as usize] = key;
+        }
+
+        let mut crowds = Crowds::default();
+        let mut end = sorted.len();
+        for slot in ends.iter_mut().rev() {
+            let start = *slot as usize;
+            *slot = crowds.organise(patterns, &mut sorted, start..end).0;
+            end = start;
+        }
+        let entries = sorted.into_iter().map(|key| Entry::new(key, patterns)).collect();
+        Self { buckets: ends.into_iter().map(Bucket).collect(), shift, entries, crowds }
+    }
+
+    #[inline(always)]
+    pub(super) fn index(&self, hash: u64, shape: u32) -> u32 {
+        bucket_index(hash, shape, self.shift) as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn bucket(&self, index: u32) -> Bucket {
+        self.buckets[index as usize]
+    }
+
+    pub(super) fn memory_usage(&self) -> usize {
+        size_of_val(&*self.buckets) + size_of_val(&*self.entries) + self.crowds.memory_usage()
+    }
+}
+
+/// Shapes never share a bucket, or a sample could reach one entry twice.
+#[inline(always)]
+fn bucket_index(hash: u64, shape: u32, shift: u32) -> usize {
+    ((hash >> 32) as u32 >> shift & !3 | shape) as usize
+}

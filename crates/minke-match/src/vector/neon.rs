@@ -1,0 +1,142 @@
+//! Four lanes, on AArch64's NEON.
+
+use std::arch::aarch64::*;
+
+use super::{Kernel, Simd, Table, WINDOW};
+
+/// Proof that this CPU has NEON.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Neon(());
+
+impl Neon {
+    pub(super) fn detect() -> Option<Self> {
+        std::arch::is_aarch64_feature_detected!("neon").then_some(Self(()))
+    }
+
+    #[inline(always)]
+    pub(super) fn run(self, kernel: impl Kernel) {
+        #[target_feature(enable = "neon")]
+        fn enter(simd: Neon, kernel: impl Kernel) {
+            kernel.run_vector(simd);
+        }
+        // SAFETY: `self` proves NEON.
+        unsafe { enter(self, kernel) }
+    }
+
+    #[inline(always)]
+    fn bytes(self, bytes: &[u8]) -> uint8x16_t {
+        // SAFETY: `self` proves NEON. The load reads the sixteen bytes, and may be unaligned.
+        unsafe { vld1q_u8(bytes[..16].as_ptr()) }
+    }
+
+    #[inline(always)]
+    fn words(self, words: [u32; 4]) -> uint32x4_t {
+        // SAFETY: `self` proves NEON. The load reads the four words.
+        unsafe { vld1q_u32(words.as_ptr()) }
+    }
+}
+
+impl Simd for Neon {
+    type Vector = uint32x4_t;
+
+    const LANES: usize = 4;
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> uint32x4_t {
+        // SAFETY: `self` proves NEON.
+        unsafe { vdupq_n_u32(value) }
+    }
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8]) -> uint32x4_t {
+        // SAFETY: `self` proves NEON.
+        unsafe { vreinterpretq_u32_u8(self.bytes(bytes)) }
+    }
+
+    #[inline(always)]
+    fn windows(self, bytes: &[u8]) -> uint32x4_t {
+        // The first and the last window hold all seven bytes.
+        let window = |at: usize| {
+            u32::from_le_bytes(std::array::from_fn::<_, WINDOW, _>(|nth| bytes[at + nth]))
+        };
+        let ends = self.words([window(0), window(3), 0, 0]);
+        let sliding = self.bytes(&[0, 1, 2, 3, 1, 2, 3, 5, 2, 3, 5, 6, 4, 5, 6, 7]);
+        // SAFETY: `self` proves NEON.
+        unsafe { vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(ends), sliding)) }
+    }
+
+    #[inline(always)]
+    fn and(self, left: uint32x4_t, right: uint32x4_t) -> uint32x4_t {
+        // SAFETY: `self` proves NEON.
+        unsafe { vandq_u32(left, right) }
+    }
+
+    #[inline(always)]
+    fn or(self, left: uint32x4_t, right: uint32x4_t) -> uint32x4_t {
+        // SAFETY: `self` proves NEON.
+        unsafe { vorrq_u32(left, right) }
+    }
+
+    #[inline(always)]
+    fn multiply(self, left: uint32x4_t, right: uint32x4_t) -> uint32x4_t {
+        // SAFETY: `self` proves NEON.
+        unsafe { vmulq_u32(left, right) }
+    }
+
+    #[inline(always)]
+    fn shift_left(self, values: uint32x4_t, counts: uint32x4_t) -> uint32x4_t {
+        // SAFETY: `self` proves NEON.
+        unsafe { vshlq_u32(values, vreinterpretq_s32_u32(counts)) }
+    }
+
+    #[inline(always)]
+    fn shift_right(self, values: uint32x4_t, counts: uint32x4_t) -> uint32x4_t {
+        // SAFETY: `self` proves NEON.
+        unsafe { vshlq_u32(values, vnegq_s32(vreinterpretq_s32_u32(counts))) }
+    }
+
+    #[inline(always)]
+    fn gather(self, table: &Table, indices: uint32x4_t) -> uint32x4_t {
+        let mut lanes = [0; 4];
+        // SAFETY: `self` proves NEON. The store writes the four words.
+        unsafe { vst1q_u32(lanes.as_mut_ptr(), indices) };
+        self.words(lanes.map(|index| table.get(index)))
+    }
+
+    #[inline(always)]
+    fn top_bits(self, values: uint32x4_t) -> u32 {
+        let placed =
+            self.shift_left(self.shift_right(values, self.splat(31)), self.words([0, 1, 2, 3]));
+        // SAFETY: `self` proves NEON.
+        unsafe { vaddvq_u32(placed) }
+    }
+
+    #[inline(always)]
+    fn look_up_nibbles(self, table: [u8; 16], bytes: uint32x4_t) -> uint32x4_t {
+        let nibbles = self.and(bytes, self.splat(0x0f0f_0f0f));
+        // SAFETY: `self` proves NEON.
+        unsafe {
+            vreinterpretq_u32_u8(vqtbl1q_u8(self.bytes(&table), vreinterpretq_u8_u32(nibbles)))
+        }
+    }
+
+    #[inline(always)]
+    fn has_any_of(self, values: uint32x4_t, sets: [uint32x4_t; 4]) -> u32 {
+        // SAFETY: `self` proves NEON.
+        self.top_bits(unsafe {
+            let [a, b, c, d] = sets.map(|set| vbicq_u32(set, values));
+            vceqzq_u32(vminq_u32(vminq_u32(a, b), vminq_u32(c, d)))
+        })
+    }
+
+    #[inline(always)]
+    fn nonzero_bytes(self, values: uint32x4_t) -> u64 {
+        let weights = self.bytes(&[1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128]);
+        // SAFETY: `self` proves NEON.
+        unsafe {
+            let bytes = vreinterpretq_u8_u32(values);
+            let bits = vandq_u8(vtstq_u8(bytes, bytes), weights);
+            u64::from(vaddv_u8(vget_low_u8(bits))) | u64::from(vaddv_u8(vget_high_u8(bits))) << 8
+        }
+    }
+}
