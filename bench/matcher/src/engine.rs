@@ -24,6 +24,15 @@ impl Tally {
         self.count += 1;
         self.checksum = self.checksum.wrapping_add((pattern as u64 + 1).wrapping_mul(end as u64));
     }
+
+    pub fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.checksum = self.checksum.wrapping_add(other.checksum);
+    }
+
+    pub fn per_kilobyte(self, input: &[u8]) -> f64 {
+        self.count as f64 * 1e3 / input.len() as f64
+    }
 }
 
 /// A kind of engine.
@@ -104,6 +113,13 @@ impl Engine {
             }
             Self::Hyperscan(hyperscan) => hyperscan.scan(haystack, tally),
             Self::Dfa(dfa) => dfa.scan(haystack, tally),
+        }
+    }
+
+    pub fn matcher(&self) -> Option<&Matcher> {
+        match self {
+            Self::Minke(matcher) => Some(matcher),
+            Self::Hyperscan(_) | Self::Dfa(_) => None,
         }
     }
 

@@ -7,6 +7,9 @@ mod engine;
 #[allow(unsafe_code)]
 mod hyperscan;
 mod options;
+#[allow(dead_code, reason = "minke itself uses the rest")]
+#[path = "../../../crates/minke/src/pattern_list.rs"]
+mod pattern_list;
 mod patterns;
 mod payload;
 mod plot;

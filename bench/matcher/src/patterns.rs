@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
+use crate::pattern_list::{Format, PatternList};
 use crate::random::Random;
 
 /// The length of a made-up signature, as of a SHA-256 digest.
@@ -37,7 +38,12 @@ impl PatternSet {
     }
 
     fn read(path: &Path) -> Result<Self> {
-        let literals = parse(&fs::read(path)?)?;
+        let list = PatternList::read(fs::read(path)?.as_slice(), Format::Contents)
+            .map_err(|error| anyhow!("{error}"))?;
+        let literals: Vec<_> = list
+            .iter()
+            .map(|it| Literal { bytes: it.bytes.into(), caseless: it.caseless })
+            .collect();
         ensure!(!literals.is_empty(), "it holds no pattern");
         Ok(Self { name: path.file_stem().unwrap_or_default().display().to_string(), literals })
     }
@@ -58,23 +64,4 @@ impl PatternSet {
 /// The patterns of [`PatternSet::signatures`], end to end.
 pub fn signature_bytes(count: usize) -> Vec<u8> {
     Random::new(1).bytes(count * SIGNATURE_BYTES)
-}
-
-fn parse(text: &[u8]) -> Result<Vec<Literal>> {
-    let line = |line: &str| {
-        let (content, modifier) = line.strip_prefix('"')?.rsplit_once('"')?;
-        let mut bytes = Vec::new();
-        for (index, part) in content.split('|').enumerate() {
-            if index % 2 == 0 {
-                bytes.extend(part.bytes());
-            } else {
-                for pair in part.split_whitespace() {
-                    bytes.push(u8::from_str_radix(pair, 16).ok()?);
-                }
-            }
-        }
-        Some(Literal { bytes, caseless: modifier.trim() == "nocase" })
-    };
-    let lines = str::from_utf8(text)?.lines().zip(1..);
-    lines.map(|(text, number)| line(text).with_context(|| format!("line {number}"))).collect()
 }

@@ -98,7 +98,7 @@ impl Field {
 }
 
 /// The result of one race. A contender that took no part has no speed.
-pub struct Speeds(Vec<(Contender, Timing)>);
+pub struct Speeds(pub Vec<(Contender, Timing)>);
 
 impl Speeds {
     pub fn of(&self, wanted: Contender) -> Option<f64> {
@@ -110,7 +110,7 @@ impl Speeds {
     }
 
     pub fn occurrences_per_kilobyte(&self, input: &[u8]) -> Option<f64> {
-        self.0.first().map(|(_, timing)| timing.tally.count as f64 * 1e3 / input.len() as f64)
+        self.0.first().map(|(_, timing)| timing.tally.per_kilobyte(input))
     }
 }
 

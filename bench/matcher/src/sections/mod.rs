@@ -1,10 +1,12 @@
 //! The experiments. Each fills one part of the page.
 
 pub mod build;
+mod filtering;
 mod linear;
 mod published;
 mod scaling;
 mod speed;
+mod threads;
 mod worst;
 
 use anyhow::Result;
@@ -19,6 +21,10 @@ pub enum Section {
     Speed,
     /// The published algorithms, beside their papers' ratios
     Published,
+    /// The filters alone: their speed, and what they let through
+    Filtering,
+    /// One buffer on one thread, and on more up to one for each core
+    Threads,
     /// 100 to 1.5 million patterns
     Scaling,
     /// The slowest inputs that can be found for each set
@@ -38,6 +44,8 @@ impl Section {
         match self {
             Self::Speed => speed::run(bench),
             Self::Published => published::run(bench),
+            Self::Filtering => filtering::run(bench),
+            Self::Threads => threads::run(bench),
             Self::Scaling => scaling::run(bench),
             Self::Worst => worst::run(bench),
             Self::Linear => linear::run(bench),
