@@ -21,6 +21,7 @@ The exit status is 0 for success, with or without alerts, 1 for failure, 2 for a
 #[command(name = "minke", version, after_help = EXAMPLES)]
 #[command(override_usage = "minke -r CAPTURE [-S RULES]... [-c FILE] [-l DIR] [OPTIONS]
        minke -T [-S RULES]... [-c FILE] [OPTIONS]
+       minke scan --contents FILE|--literals FILE [OPTIONS] [PATH]...
        minke check RULES... [--json] [OPTIONS]")]
 #[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 #[command(subcommand_negates_reqs = true)]
@@ -37,6 +38,8 @@ pub struct Arguments {
 pub enum Command {
     /// Load rules and report those that are refused; exit 1 if any is
     Check(Check),
+    /// Find many literals in files, folders or standard input
+    Scan(crate::scan::Scan),
 }
 
 #[derive(Debug, Args)]
@@ -114,7 +117,7 @@ pub enum ChecksumFlag {
     None,
 }
 
-fn algorithms() -> impl TypedValueParser<Value = Algorithm> {
+pub fn algorithms() -> impl TypedValueParser<Value = Algorithm> {
     let names = Algorithm::ALL.iter().map(Algorithm::to_string).filter(|name| name != "auto");
     PossibleValuesParser::new(["auto".to_owned()].into_iter().chain(names))
         .map(|name| name.parse().unwrap_or_default())

@@ -27,13 +27,10 @@ pub struct PatternFile {
 impl PatternFile {
     /// Reads the file, which must hold a pattern.
     pub fn load(&self) -> Result<PatternList, Failure> {
-        let (path, format) = match (&self.contents, &self.literals) {
-            (Some(path), _) => (path, Format::Contents),
-            (_, Some(path)) => (path, Format::Literals),
-            (None, None) => unreachable!("the command line requires one of the two"),
-        };
+        let path = self.contents.as_ref().or(self.literals.as_ref());
+        let path = path.expect("the command line requires one of the two");
         let file = File::open(path).map_err(ListError::Read);
-        let list = file.and_then(|file| PatternList::read(BufReader::new(file), format));
+        let list = file.and_then(|file| PatternList::read(BufReader::new(file), self.format()));
         let path = path.display();
         match list {
             Ok(list) if list.iter().len() > 0 => Ok(list),
@@ -41,6 +38,10 @@ impl PatternFile {
             Err(ListError::Read(error)) => Err(format!("cannot read {path}: {error}").into()),
             Err(error) => Err(format!("{path}, {error}").into()),
         }
+    }
+
+    pub fn format(&self) -> Format {
+        if self.contents.is_some() { Format::Contents } else { Format::Literals }
     }
 
     /// The patterns of `list` as a matcher takes them, with `-i` applied.

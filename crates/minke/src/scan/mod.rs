@@ -1,0 +1,117 @@
+//! `minke scan`: the literal matcher on files, folders and standard input.
+//!
+//! Threads take numbered blocks of input in turn, read and search them on their own, and print
+//! in the order of the numbers.
+
+mod blocks;
+mod listing;
+mod ordered;
+mod walk;
+
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::thread;
+
+use clap::Args;
+use minke_match::{Algorithm, Matcher};
+
+use self::blocks::Blocks;
+use self::listing::{Lister, Style};
+use self::ordered::OrderedOutput;
+use self::walk::Walk;
+use crate::Failure;
+use crate::console::Console;
+use crate::pattern_file::PatternFile;
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "The exit status is 0 if a pattern occurs, 1 if none does, 2 after any error."
+)]
+pub struct Scan {
+    #[command(flatten)]
+    patterns: PatternFile,
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = "-")]
+    paths: Vec<PathBuf>,
+    /// Print the number of occurrences, alone
+    #[arg(long)]
+    count: bool,
+    /// Print a JSON object for each occurrence: {"path", "offset", "pattern", "line"}
+    #[arg(long)]
+    json: bool,
+    /// The literal matcher; all find the same matches
+    #[arg(long, value_name = "NAME", default_value = "auto", value_parser = crate::arguments::algorithms())]
+    algorithm: Algorithm,
+    /// How many threads search [default: one for each CPU that minke may run on]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+/// Exits as grep does.
+pub fn run(scan: &Scan, console: Console) -> ExitCode {
+    search(scan, console).unwrap_or_else(|failure| {
+        console.error(failure);
+        ExitCode::from(2)
+    })
+}
+
+fn search(scan: &Scan, console: Console) -> Result<ExitCode, Failure> {
+    let list = scan.patterns.load()?;
+    let matcher =
+        Matcher::builder().algorithm(scan.algorithm).build(scan.patterns.patterns(&list))?;
+    let threads = match scan.threads {
+        Some(threads) => threads.into(),
+        None => thread::available_parallelism().map_or(1, usize::from),
+    };
+
+    // A file of its own, because `Stdout` would search each write for its last newline.
+    let mut stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let walk = Walk::new(&scan.paths, stdout.metadata().ok());
+    let shows_progress = scan.count || !stdout.is_terminal();
+    let blocks = Blocks::new(walk, matcher.longest_pattern(), shows_progress, console);
+
+    let (found, written) = if scan.count {
+        let found = sum_over_threads(threads, || count(&matcher, &blocks));
+        blocks.finish();
+        (found, stdout.write_all(format!("{found}\n").as_bytes()))
+    } else {
+        let style = Style { list: &list, format: scan.patterns.format(), json: scan.json };
+        let output = OrderedOutput::new(stdout);
+        let found =
+            sum_over_threads(threads, || Lister::new(&matcher, style, &output).run(&blocks));
+        blocks.finish();
+        (found, output.finish())
+    };
+    match written {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(format!("cannot write to standard output: {error}").into())
+        }
+        _ if blocks.failed() => Ok(ExitCode::from(2)),
+        _ => Ok(ExitCode::from(u8::from(found == 0))),
+    }
+}
+
+fn count(matcher: &Matcher, blocks: &Blocks) -> u64 {
+    let mut buffer = Vec::new();
+    let mut count = 0;
+    while let Some(block) = blocks.next(&mut buffer) {
+        matcher.for_each(block.bytes, |hit| count += u64::from(hit.start() < block.own));
+    }
+    count
+}
+
+/// Runs `work` on this thread, and on as many more of `threads` as the system will start.
+fn sum_over_threads(threads: usize, work: impl Fn() -> u64 + Sync) -> u64 {
+    thread::scope(|scope| {
+        let others: Vec<_> = (1..threads)
+            .map_while(|_| thread::Builder::new().spawn_scoped(scope, &work).ok())
+            .collect();
+        let own = work();
+        others.into_iter().fold(own, |sum, other| {
+            sum + other.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause))
+        })
+    })
+}
