@@ -35,6 +35,8 @@ mod divide;
 mod error;
 mod instruction_set;
 mod matcher;
+#[doc(hidden)]
+pub mod model;
 mod occurring;
 mod patch;
 mod pattern;

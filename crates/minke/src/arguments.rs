@@ -22,6 +22,7 @@ The exit status is 0 for success, with or without alerts, 1 for failure, 2 for a
 #[command(override_usage = "minke -r CAPTURE [-S RULES]... [-c FILE] [-l DIR] [OPTIONS]
        minke -T [-S RULES]... [-c FILE] [OPTIONS]
        minke scan --contents FILE|--literals FILE [OPTIONS] [PATH]...
+       minke model --contents FILE|--literals FILE [OPTIONS] [FILE]...
        minke check RULES... [--json] [OPTIONS]")]
 #[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 #[command(subcommand_negates_reqs = true)]
@@ -40,6 +41,8 @@ pub enum Command {
     Check(Check),
     /// Find many literals in files, folders or standard input
     Scan(crate::scan::Scan),
+    /// Predict filter hit rates and search times for a set of patterns, and measure them
+    Model(crate::model::Model),
 }
 
 #[derive(Debug, Args)]
@@ -118,9 +121,8 @@ pub enum ChecksumFlag {
 }
 
 pub fn algorithms() -> impl TypedValueParser<Value = Algorithm> {
-    let names = Algorithm::ALL.iter().map(Algorithm::to_string).filter(|name| name != "auto");
-    PossibleValuesParser::new(["auto".to_owned()].into_iter().chain(names))
-        .map(|name| name.parse().unwrap_or_default())
+    PossibleValuesParser::new(Algorithm::ALL.iter().map(Algorithm::to_string))
+        .try_map(|name| name.parse())
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

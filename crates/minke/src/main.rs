@@ -6,6 +6,7 @@ mod config;
 mod console;
 mod diagnostics;
 mod inspect;
+mod model;
 mod pattern_file;
 mod pattern_list;
 mod progress;
@@ -28,13 +29,14 @@ fn main() -> ExitCode {
     let Arguments { command, inspect, common } = &Arguments::parse();
     let verbosity = match command {
         Some(Command::Check(check)) => check.common.verbosity,
-        Some(Command::Scan(_)) => 0,
+        Some(Command::Scan(_) | Command::Model(_)) => 0,
         None => common.verbosity,
     };
     let console = Console::new(verbosity > 0);
     let outcome = match (command, &inspect.capture) {
         (Some(Command::Check(check)), _) => check::run(check, console),
         (Some(Command::Scan(scan)), _) => Ok(scan::run(scan, console)),
+        (Some(Command::Model(model)), _) => model::run(model, console),
         (None, Some(capture)) if !inspect.test => inspect::run(capture, inspect, common, console),
         (None, _) => inspect::test(inspect, common, console),
     };

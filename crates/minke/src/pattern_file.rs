@@ -1,5 +1,6 @@
 //! The flags that name a file of patterns.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use clap::{ArgGroup, Args};
 use minke_match::Pattern;
 
 use crate::Failure;
+use crate::console::{Console, counted};
 use crate::pattern_list::{Format, ListError, PatternList};
 
 #[derive(Debug, Args)]
@@ -26,14 +28,19 @@ pub struct PatternFile {
 
 impl PatternFile {
     /// Reads the file, which must hold a pattern.
-    pub fn load(&self) -> Result<PatternList, Failure> {
+    pub fn load(&self, console: Console) -> Result<PatternList, Failure> {
         let path = self.contents.as_ref().or(self.literals.as_ref());
         let path = path.expect("the command line requires one of the two");
         let file = File::open(path).map_err(ListError::Read);
         let list = file.and_then(|file| PatternList::read(BufReader::new(file), self.format()));
         let path = path.display();
         match list {
-            Ok(list) if list.iter().len() > 0 => Ok(list),
+            Ok(list) if list.iter().len() > 0 => {
+                if self.format() == Format::Literals {
+                    warn_of_trailing_space(&list, path, console);
+                }
+                Ok(list)
+            }
             Ok(_) => Err(format!("{path} holds no patterns").into()),
             Err(ListError::Read(error)) => Err(format!("cannot read {path}: {error}").into()),
             Err(error) => Err(format!("{path}, {error}").into()),
@@ -52,5 +59,17 @@ impl PatternFile {
         let ignore_case = self.ignore_case;
         list.iter()
             .map(move |listed| Pattern::new(listed.bytes).caseless(listed.caseless || ignore_case))
+    }
+}
+
+/// `GET ` may be meant, but an editor's stray space would hide occurrences without a sign.
+fn warn_of_trailing_space(list: &PatternList, path: impl Display, console: Console) {
+    let mut spaced = list.iter().filter(|listed| matches!(listed.bytes, [.., b' ' | b'\t']));
+    if let Some(first) = spaced.next() {
+        console.warning(format_args!(
+            "{path}, line {}: the space or tab at the end is part of the pattern ({} in all)",
+            first.line,
+            counted(1 + spaced.count() as u64, "such line")
+        ));
     }
 }

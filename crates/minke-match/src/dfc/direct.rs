@@ -63,6 +63,12 @@ impl<const SIZE: usize> DirectFilter<SIZE> {
         self.bits[(word / 8) as usize % SIZE] >> (word % 8) & 1 != 0
     }
 
+    /// Every index that passes.
+    pub(super) fn indices(&self) -> impl Iterator<Item = u64> {
+        let occupied = (0..).zip(self.bits.iter()).filter(|(_, bits)| **bits != 0);
+        occupied.flat_map(|(byte, _)| 8 * byte..8 * byte + 8).filter(|&index| self.test(index))
+    }
+
     pub(crate) fn set_bits(&self) -> usize {
         self.set_bits
     }

@@ -12,6 +12,7 @@
 
 mod class;
 mod direct;
+mod rates;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ use crate::{Match, Pattern};
 use class::Class;
 pub(crate) use direct::PairFilter;
 use direct::{DirectFilter, TripleFilter};
+pub(crate) use rates::DfcRates;
 use table::CompactTable;
 
 /// Past this many patterns, the paper finds an initial filter of three bytes faster than one of two.

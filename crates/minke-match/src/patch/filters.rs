@@ -120,6 +120,13 @@ impl WindowFilter {
         filter
     }
 
+    /// The chance that a window which never entered finds both its bits set.
+    pub(super) fn false_hit_rate(&self) -> f64 {
+        let words = self.table.words();
+        let both = |word: &u32| (f64::from(word.count_ones()) / f64::from(u32::BITS)).powi(2);
+        words.iter().map(both).sum::<f64>() / words.len() as f64
+    }
+
     /// The word that stands for `window`, and two of its bits.
     #[inline(always)]
     fn locate(&self, window: [u8; WINDOW]) -> (u32, u32, u32) {

@@ -11,6 +11,9 @@ const GROUP: usize = u64::BITS as usize;
 /// The positions that are filtered before any is verified.
 pub(super) const BLOCK: usize = 8 * GROUP;
 
+/// The vectors that are filtered together, so that one's gather overlaps the other's work.
+pub(super) const UNROLLED: usize = 2;
+
 /// A set of positions in a block. As bits, it is small enough to live on the stack of every search.
 #[derive(Default)]
 pub(super) struct Positions {
@@ -181,14 +184,14 @@ fn vectors<S: Simd, const VECTORS: usize>(simd: S, filters: &Filters, input: &[u
     hits
 }
 
-/// Filters `GROUP` positions, two vectors at a time so that one's gather overlaps the other's work.
+/// Filters `GROUP` positions.
 #[inline(always)]
 fn whole_group<S: Simd>(simd: S, filters: &Filters, input: &[u8]) -> Hits {
     let input = &input[..GROUP + WINDOW - 1];
     let mut hits = Hits::default();
-    for step in 0..GROUP / (2 * S::LANES) {
-        let offset = step * 2 * S::LANES;
-        hits.add(vectors::<S, 2>(simd, filters, &input[offset..]), offset);
+    for step in 0..GROUP / (UNROLLED * S::LANES) {
+        let offset = step * UNROLLED * S::LANES;
+        hits.add(vectors::<S, UNROLLED>(simd, filters, &input[offset..]), offset);
     }
     hits
 }

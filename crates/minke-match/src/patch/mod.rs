@@ -9,6 +9,7 @@
 
 mod filters;
 mod kernel;
+mod rates;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ use crate::verify::Verifier;
 use crate::{InstructionSet, Match, Pattern};
 use filters::Filters;
 use kernel::{BLOCK, Candidates, FilterBlock};
+pub(crate) use rates::PatchRates;
 
 #[derive(Clone)]
 pub(crate) struct Patch {

@@ -59,7 +59,7 @@ pub fn run(scan: &Scan, console: Console) -> ExitCode {
 }
 
 fn search(scan: &Scan, console: Console) -> Result<ExitCode, Failure> {
-    let list = scan.patterns.load()?;
+    let list = scan.patterns.load(console)?;
     let matcher =
         Matcher::builder().algorithm(scan.algorithm).build(scan.patterns.patterns(&list))?;
     let threads = match scan.threads {

@@ -4,6 +4,7 @@ mod bad_input;
 mod built_in_rules;
 mod check;
 mod inspect;
+mod model;
 mod scan;
 #[path = "../../../../examples/story.rs"]
 mod story;

@@ -51,6 +51,13 @@ fn files_saved_on_windows_hold_the_same_patterns() {
 }
 
 #[test]
+fn a_trailing_space_is_kept_and_pointed_out() {
+    let run = whales().with("words", "hale\na \nwhale\t\n").run("scan --literals words sea/b");
+    let run = run.exits(0).says("words, line 2: the space or tab").says("2 such lines");
+    assert_eq!(run.stdout, "sea/b:0:a \nsea/b:3:hale\n");
+}
+
+#[test]
 fn names_and_patterns_stay_text() {
     let workspace =
         Workspace::new().with("words", b"x\n\"\x1b\xff\n").with("in/\"\n\x1b", b"-\"\x1b\xff");
