@@ -140,3 +140,16 @@ impl Simd for Neon {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{InstructionSet, Matcher, Pattern};
+
+    /// `.ci/test-neon` asks for this test by name.
+    #[test]
+    fn the_default_matcher_runs_on_neon() {
+        let matcher = Matcher::new([Pattern::new(b"krill")]).unwrap();
+        assert_eq!(matcher.instruction_set(), InstructionSet::Neon);
+        assert!(matcher.is_match(&[&[b' '; 200][..], b"krill", &[b' '; 200]].concat()));
+    }
+}
