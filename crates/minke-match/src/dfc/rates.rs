@@ -16,13 +16,6 @@ pub(crate) struct DfcRates {
     pub(crate) classes: [Option<f64>; 4],
 }
 
-impl DfcRates {
-    /// Lookups in compact tables, for each position.
-    pub(crate) fn lookups(&self) -> f64 {
-        self.classes.iter().flatten().sum()
-    }
-}
-
 impl Dfc {
     pub(crate) fn predict_rates(&self, input: &Frequencies) -> DfcRates {
         match &self.initial {

@@ -44,18 +44,23 @@ pub(super) struct DfcCosts {
     pub(super) initial: f64,
     /// The filters of all classes, for one hit in the initial filter.
     pub(super) classes: f64,
-    pub(super) verify: f64,
+    pub(super) verify_short: f64,
+    pub(super) verify_long: f64,
 }
 
 impl DfcCosts {
     pub(super) fn time(&self, rates: &DfcRates) -> f64 {
-        self.initial + self.classes * rates.initial + self.verify * rates.lookups()
+        self.initial + self.classes * rates.initial + self.verification(rates.classes)
     }
 
     /// Each hit in the initial filter is looked up in the table of every class.
     pub(super) fn time_without_class_filters(&self, rates: &DfcRates) -> f64 {
-        let tables = rates.classes.iter().flatten().count();
-        self.initial + self.verify * rates.initial * tables as f64
+        self.initial + self.verification(rates.classes.map(|class| class.and(Some(rates.initial))))
+    }
+
+    fn verification(&self, lookups: [Option<f64>; 4]) -> f64 {
+        let costs = [self.verify_short, self.verify_short, self.verify_long, self.verify_long];
+        lookups.into_iter().zip(costs).map(|(rate, cost)| rate.unwrap_or(0.0) * cost).sum()
     }
 }
 

@@ -84,9 +84,16 @@ impl Workloads {
         let point =
             |dfc: &Dfc| (dfc.count_rates(&self.random).initial, filtering(dfc, &self.random));
         let (initial, classes) = line(point(&few), point(&many));
-        let extra = time_dfc(&many, &self.planted) - filtering(&many, &self.planted);
-        let verify = for_each_of(extra, many.count_candidates(&self.planted), &self.planted);
-        DfcCosts { initial, classes, verify }
+        let verifying = |dfc: &Dfc, input| {
+            let extra = time_dfc(dfc, input) - filtering(dfc, input);
+            for_each_of(extra, dfc.count_candidates(input), input)
+        };
+        DfcCosts {
+            initial,
+            classes,
+            verify_short: verifying(&Dfc::new(&self.patterns(MANY, 0)), &self.random),
+            verify_long: verifying(&many, &self.planted),
+        }
     }
 }
 

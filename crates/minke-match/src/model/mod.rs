@@ -111,7 +111,8 @@ impl Case<'_> {
             constants: vec![
                 ("initial filter", costs.initial),
                 ("class filters", costs.classes),
-                ("verify", costs.verify),
+                ("verify short", costs.verify_short),
+                ("verify long", costs.verify_long),
             ],
             filters,
             designs: vec![

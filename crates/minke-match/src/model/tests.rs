@@ -20,7 +20,7 @@ fn assert_rates_hold(patterns: &[Pattern], input: &[u8]) {
     for (predicted, counted) in predicted.classes.iter().zip(counted.classes) {
         assert_close(predicted.unwrap_or(0.0), counted.unwrap_or(0.0), input.len());
     }
-    let lookups = counted.lookups() * input.len() as f64;
+    let lookups = counted.classes.iter().flatten().sum::<f64>() * input.len() as f64;
     assert_eq!(lookups.round() as usize, dfc.count_candidates(input));
 
     let patch = Patch::new(patterns, Cpu::check(InstructionSet::detect()).unwrap());
@@ -94,7 +94,7 @@ fn a_design_pays_for_the_steps_that_it_has() {
         WITH_SHORT_PATTERNS.iter().map(|&(_, kept)| costs.time(kept, true, &rates)).collect();
     assert_eq!(times, [9.0, 14.0, 14.0, 19.0, 16.0]);
 
-    let costs = DfcCosts { initial: 1.0, classes: 8.0, verify: 16.0 };
+    let costs = DfcCosts { initial: 1.0, classes: 8.0, verify_short: 16.0, verify_long: 32.0 };
     let rates = DfcRates { initial: 0.5, classes: [None, Some(0.125), None, Some(0.25)] };
-    assert_eq!((costs.time(&rates), costs.time_without_class_filters(&rates)), (11.0, 17.0));
+    assert_eq!((costs.time(&rates), costs.time_without_class_filters(&rates)), (15.0, 25.0));
 }
