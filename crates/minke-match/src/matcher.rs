@@ -26,7 +26,7 @@ pub struct Matcher {
 /// The tables of one algorithm. Each has `try_for_each` and `memory_usage`.
 #[derive(Clone)]
 enum Searcher {
-    Auto(Auto),
+    Auto(Box<Auto>),
     AhoCorasick(AhoCorasick),
     Dfc(Dfc),
     Pfac(Pfac),
@@ -193,7 +193,7 @@ impl Builder {
         let cpu = Cpu::check(wanted).ok_or(BuildError::UnsupportedInstructionSet(wanted))?;
         let patterns = validate(patterns)?;
         let searcher = match self.algorithm {
-            Algorithm::Auto => Searcher::Auto(Auto::new(&patterns, cpu)),
+            Algorithm::Auto => Searcher::Auto(Box::new(Auto::new(&patterns, cpu))),
             Algorithm::AhoCorasick => Searcher::AhoCorasick(AhoCorasick::new(&patterns)?),
             Algorithm::Dfc => Searcher::Dfc(Dfc::new(&patterns)),
             Algorithm::Pfac => Searcher::Pfac(Pfac::new(&patterns)?),

@@ -60,10 +60,10 @@ impl<T: Copy, const CAPACITY: usize> Writer<'_, T, CAPACITY> {
 
     /// Keeps the first `count` of `items`, or all if there are fewer.
     #[inline(always)]
-    pub(crate) fn push_first<const N: usize>(&mut self, count: usize, items: [T; N]) {
-        assert!(self.length <= CAPACITY - N);
-        self.items[self.length..][..N].copy_from_slice(&items.map(MaybeUninit::new));
-        self.length += count.min(N);
+    pub(crate) fn push_first(&mut self, count: usize, items: &[T]) {
+        assert!(self.length <= CAPACITY - items.len());
+        self.items[self.length..][..items.len()].write_copy_of_slice(items);
+        self.length += count.min(items.len());
     }
 }
 
@@ -84,8 +84,8 @@ mod tests {
         let mut writer = list.writer();
         writer.push_if(true, 1);
         writer.push_if(false, 2);
-        writer.push_first(2, [3, 4, 5]);
-        writer.push_first(9, [6]);
+        writer.push_first(2, &[3, 4, 5]);
+        writer.push_first(9, &[6]);
         drop(writer);
         assert_eq!(*list, [1, 3, 4, 6]);
     }

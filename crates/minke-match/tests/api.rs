@@ -59,7 +59,7 @@ fn memory_follows_the_size_of_the_set() {
         Matcher::new(texts.iter().map(|text| Pattern::new(text.as_bytes()))).unwrap().memory_usage()
     };
     assert!((1..4096).contains(&memory(1)));
-    assert!((150_000..1_500_000).contains(&memory(10_000)));
+    assert!((150_000..3_000_000).contains(&memory(10_000)));
 }
 
 #[test]

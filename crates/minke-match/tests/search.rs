@@ -94,7 +94,6 @@ fn filters_alone_pass_the_occurrences_and_little_else() {
         let count = matcher.count_candidates(&haystack);
         match matcher.algorithm() {
             Algorithm::AhoCorasick | Algorithm::Pfac => assert_eq!(count, None),
-            Algorithm::Auto if matcher.instruction_set() == InstructionSet::Portable => {}
             _ => assert!((60..=150).contains(&count.unwrap()), "{count:?} from {matcher:?}"),
         }
     }
@@ -109,7 +108,7 @@ fn a_match_is_found_across_every_boundary() {
     {
         let matchers =
             every_matcher(&[(text[..length].to_vec(), length % 2 == 0), (other.into(), false)]);
-        for start in (0..140).chain(470..530).chain(1015..1030) {
+        for start in (0..140).chain(470..530).chain(1015..1030).chain(1495..1545) {
             let end = start + length;
             let mut haystack = vec![b'.'; end + 70];
             haystack[start..end].copy_from_slice(&text[..length]);
@@ -125,7 +124,7 @@ fn a_match_is_found_across_every_boundary() {
 fn nothing_past_the_end_matches_zeros() {
     let literals: Vec<_> = (1..20).map(|length| (vec![0; length], false)).collect();
     let matchers = every_matcher(&literals);
-    for length in (0..90).chain(505..535) {
+    for length in (0..90).chain(505..535).chain(1530..1560) {
         let haystack = vec![0; length];
         assert_all_find(&matchers, &haystack, &naive(&literals, &haystack));
     }
@@ -161,6 +160,26 @@ fn thousands_of_patterns_with_one_prefix_are_told_apart() {
     let mut haystack: Vec<_> = (0..4000).step_by(97).flat_map(request).collect();
     haystack.extend(haystack.to_ascii_lowercase());
     check(&literals, &haystack);
+}
+
+#[test]
+fn input_that_floods_the_filters_loses_no_match_and_still_stops() {
+    let path = |number: usize| format!("/cgi-bin/{number}.php").into_bytes();
+    let mut literals: Vec<_> = (0..40).map(|number| (path(number), number % 2 == 0)).collect();
+    literals.extend(["/cgi", "bin/", ".php/", "p"].map(|text| (text.into(), false)));
+    let varied: Vec<_> = (0..900).flat_map(|number| path(number * 7 % 61)).collect();
+    let haystack = [path(7).repeat(700), varied, b"/CGI-BIN/8.PHP".repeat(700)].concat();
+    let expected = naive(&literals, &haystack);
+    let matchers = every_matcher(&literals);
+    assert_all_find(&matchers, &haystack, &expected);
+    for matcher in matchers {
+        let mut left = 3000;
+        let flow = matcher.try_for_each(&haystack, |_| {
+            left -= 1;
+            if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        assert_eq!((left, flow.is_break()), (0, true), "{matcher:?}");
+    }
 }
 
 /// Few enough that patterns collide, with pairs that differ only in the case bit.

@@ -1,10 +1,12 @@
-//! The third round: from a key to the patterns that have it, and one word of each to compare.
+//! From a key to the patterns that have it, and one word of each to compare.
 
 use std::ops::Range;
 
 use super::crowd::Crowds;
-use super::keys::{Key, tunable};
+use super::keys::Key;
+use super::shape::Shape;
 use crate::Pattern;
+use crate::vector::prefetch;
 use crate::verify::load;
 
 /// A bucket with more entries is split by a tree.
@@ -137,9 +139,16 @@ static CASE_MASKS: [u64; 256] = {
     masks
 };
 
+/// A bucket, and a Bloom filter of its keys that spares most visits to it.
+#[derive(Clone, Copy)]
+struct Slot {
+    bucket: Bucket,
+    marks: u32,
+}
+
 #[derive(Clone)]
 pub(super) struct Directory {
-    buckets: Box<[Bucket]>,
+    slots: Box<[Slot]>,
     shift: u32,
     pub(super) entries: Box<[Entry]>,
     pub(super) crowds: Crowds,
@@ -147,10 +156,10 @@ pub(super) struct Directory {
 
 impl Directory {
     pub(super) fn new(patterns: &[Pattern], keys: Vec<Key>) -> Self {
-        let roomy = (keys.len() * tunable("DIR", 2) as usize).next_power_of_two().ilog2().min(20);
-        let bits = roomy.max(keys.len().next_power_of_two().ilog2()).max(2);
+        let bits = keys.len().next_power_of_two().ilog2().max(2);
         let shift = 32 - bits;
-        let bucket_of = |key: &Key| bucket_index(key.hash(patterns), key.shape as u32, shift);
+        let ticket = |key: &Key| Ticket::new(key.shape, key.word(patterns));
+        let bucket_of = |key: &Key| ticket(key).slot(shift);
 
         // A counting sort. `ends[i]` starts as the end of bucket `i`, and counts down to its start.
         let mut ends = vec![0_u32; 1 << bits];
@@ -174,27 +183,51 @@ impl Directory {
             *slot = crowds.organise(patterns, &mut sorted, start..end).0;
             end = start;
         }
+        let mut slots: Box<[Slot]> =
+            ends.into_iter().map(|bucket| Slot { bucket: Bucket(bucket), marks: 0 }).collect();
+        sorted.iter().for_each(|key| slots[bucket_of(key)].marks |= ticket(key).marks());
         let entries = sorted.into_iter().map(|key| Entry::new(key, patterns)).collect();
-        Self { buckets: ends.into_iter().map(Bucket).collect(), shift, entries, crowds }
+        Self { slots, shift, entries, crowds }
     }
 
+    /// Starts to fetch the slot of the key at the start of `word`, and gives what finds it again.
     #[inline(always)]
-    pub(super) fn index(&self, hash: u64, shape: u32) -> u32 {
-        bucket_index(hash, shape, self.shift) as u32
+    pub(super) fn request(&self, shape: Shape, word: u64) -> Ticket {
+        let ticket = Ticket::new(shape, word);
+        prefetch(&self.slots, ticket.slot(self.shift));
+        ticket
     }
 
+    /// The key's bucket, and whether the key may be in it.
     #[inline(always)]
-    pub(super) fn bucket(&self, index: u32) -> Bucket {
-        self.buckets[index as usize]
+    pub(super) fn collect(&self, ticket: Ticket) -> (Bucket, bool) {
+        let slot = self.slots[ticket.slot(self.shift)];
+        (slot.bucket, ticket.marks() & !slot.marks == 0)
     }
 
     pub(super) fn memory_usage(&self) -> usize {
-        size_of_val(&*self.buckets) + size_of_val(&*self.entries) + self.crowds.memory_usage()
+        size_of_val(&*self.slots) + size_of_val(&*self.entries) + self.crowds.memory_usage()
     }
 }
 
-/// Shapes never share a bucket, or a sample could reach one entry twice.
-#[inline(always)]
-fn bucket_index(hash: u64, shape: u32, shift: u32) -> usize {
-    ((hash >> 32) as u32 >> shift & !3 | shape) as usize
+/// A key's shape in the low two bits, and a hash of it in the rest. So shapes never share a slot,
+/// through which a sample would reach one entry twice.
+#[derive(Clone, Copy)]
+pub(super) struct Ticket(u32);
+
+impl Ticket {
+    #[inline(always)]
+    fn new(shape: Shape, word: u64) -> Self {
+        Self((shape.hash(word) >> 32) as u32 & !3 | shape as u32)
+    }
+
+    #[inline(always)]
+    fn slot(self, shift: u32) -> usize {
+        (self.0 >> shift & !3 | self.0 & 3) as usize
+    }
+
+    #[inline(always)]
+    fn marks(self) -> u32 {
+        1 << (self.0 >> 2 & 31) | 1 << (self.0 >> 7 & 31)
+    }
 }

@@ -5,45 +5,56 @@
 
 use std::array::from_fn;
 
-use super::directory::{BUCKET_LIMIT, Bucket, Directory};
-use super::key_filter::KeyFilter;
+use super::directory::{BUCKET_LIMIT, Bucket, Directory, Ticket};
+use super::keys::Key;
 use super::literals::Literals;
 use super::output::{Found, Output, Stop};
 use super::shape::Shape;
-use super::sieve::Sieve;
-use super::{Block, keys};
+use super::sieve::{Sieve, has_shape, take_shape};
+use super::sweep::{Candidate, position};
+use super::{Block, cost};
 use crate::Pattern;
 use crate::stack_list::StackList;
+use crate::vector::prefetch;
 use crate::verify::load;
 
-/// The samples that go through the later rounds together.
-const CHUNK: usize = 96;
+/// The candidates whose keys are looked up together.
+const CHUNK: usize = 128;
 /// The entries that are compared together.
 const TRIALS: usize = 256;
 
-/// A bucket or an entry, and the sample that led to it.
+/// A bucket, and the sample that led to it.
+#[derive(Clone, Copy)]
+struct Lead {
+    bucket: Bucket,
+    sample: u32,
+}
+
+type Leads = StackList<Lead, { 4 * CHUNK }>;
+
+/// The slots that have been asked for, each with its sample.
+type Requests = StackList<(Ticket, u32), { 4 * CHUNK }>;
+
+/// An entry, and the sample that led to it.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Lead {
+struct Trial {
     index: u32,
     sample: u32,
 }
 
-type Trials = StackList<Lead, { TRIALS + BUCKET_LIMIT }>;
+type Trials = StackList<Trial, { TRIALS + BUCKET_LIMIT }>;
 
 #[derive(Clone)]
 pub(super) struct Keyed {
     pub(super) sieve: Sieve,
-    filter: KeyFilter,
     directory: Directory,
 }
 
 impl Keyed {
-    pub(super) fn new(patterns: &[Pattern]) -> Option<Self> {
-        let keys = keys::choose(patterns);
+    pub(super) fn new(patterns: &[Pattern], keys: Vec<Key>) -> Option<Self> {
         (!keys.is_empty()).then(|| Self {
             sieve: Sieve::new(patterns, &keys),
-            filter: KeyFilter::new(patterns, &keys),
             directory: Directory::new(patterns, keys),
         })
     }
@@ -52,21 +63,27 @@ impl Keyed {
     pub(super) fn examine(
         &self,
         block: Block,
-        samples: &[u16],
+        candidates: &[Candidate],
         literals: &Literals,
         output: &mut Output,
     ) -> Result<(), Stop> {
         let mut trials = Trials::new();
-        super::stat(0, samples.len());
-        for chunk in samples.chunks(CHUNK) {
-            let mut leads = StackList::<Lead, { CHUNK * Shape::ALL.len() }>::new();
-            self.test_keys(block.input(), chunk, &mut leads);
-            super::stat(1, leads.len());
-            let mut leads = &*leads;
+        for chunk in candidates.chunks(CHUNK) {
+            let (mut requests, mut leads) = (Requests::new(), Leads::new());
+            self.request_keys(block.input(), chunk, &mut requests);
+            self.collect_buckets(&requests, &mut leads);
+            output.spent += cost::PROBE * (requests.len() - chunk.len() + leads.len());
+            let mut leads = &leads[..];
             while !leads.is_empty() {
-                if let Some((bucket, sample)) = self.open_buckets(&mut leads, &mut trials) {
-                    super::stat(2, 1);
-                    self.search_crowd(block, bucket, sample, &mut trials, literals, output)?;
+                if let Some(lead) = self.open_buckets(&mut leads, &mut trials) {
+                    self.search_crowd(
+                        block,
+                        lead.bucket,
+                        lead.sample,
+                        &mut trials,
+                        literals,
+                        output,
+                    )?;
                 }
                 if trials.len() >= TRIALS {
                     self.compare(block, &mut trials, literals, output)?;
@@ -76,43 +93,50 @@ impl Keyed {
         if trials.is_empty() { Ok(()) } else { self.compare(block, &mut trials, literals, output) }
     }
 
+    /// Most candidates have one shape. The few with more have all the others requested afterwards.
     #[inline(always)]
-    fn test_keys<const N: usize>(
-        &self,
-        input: &[u8],
-        samples: &[u16],
-        leads: &mut StackList<Lead, N>,
-    ) {
-        let mut leads = leads.writer();
-        for &sample in samples {
-            let at = usize::from(sample);
-            let words = match input.get(at..at + 9) {
-                Some(bytes) => [load(bytes, 0), load(bytes, 1)],
-                None => [load(input, at), load(input, at + 1)],
-            };
-            for shape in Shape::ALL {
-                let hash = shape.hash(words[shape.lead()]);
-                let lead =
-                    Lead { index: self.directory.index(hash, shape as u32), sample: sample.into() };
-                leads.push_if(self.filter.may_contain(shape, hash), lead);
+    fn request_keys(&self, input: &[u8], candidates: &[Candidate], requests: &mut Requests) {
+        let request = |shape: Shape, sample: usize| {
+            (self.directory.request(shape, load(input, sample + shape.lead())), sample as u32)
+        };
+        let mut several = StackList::<Candidate, { CHUNK + 1 }>::new();
+        let (mut requests, mut later) = (requests.writer(), several.writer());
+        for &candidate in candidates {
+            let (shape, others, has_others) = take_shape(candidate);
+            later.push_if(has_others, others);
+            requests.push_if(true, request(shape, position(candidate)));
+        }
+        drop(later);
+        for &candidate in several.iter() {
+            for shape in [Shape::Four, Shape::Six, Shape::Eight] {
+                requests.push_if(has_shape(candidate, shape), request(shape, position(candidate)));
             }
+        }
+    }
+
+    #[inline(always)]
+    fn collect_buckets(&self, requests: &[(Ticket, u32)], leads: &mut Leads) {
+        let mut leads = leads.writer();
+        for &(ticket, sample) in requests {
+            let (bucket, may_have_key) = self.directory.collect(ticket);
+            leads.push_if(may_have_key, Lead { bucket, sample });
         }
     }
 
     /// Turns leads into trials, until those are full or a bucket is crowded.
     #[inline(always)]
-    fn open_buckets(&self, leads: &mut &[Lead], trials: &mut Trials) -> Option<(Bucket, u32)> {
+    fn open_buckets(&self, leads: &mut &[Lead], trials: &mut Trials) -> Option<Lead> {
         let mut room = TRIALS as isize - trials.len() as isize;
         let mut trials = trials.writer();
         while room > 0
-            && let Some(&Lead { index, sample }) = leads.split_off_first()
+            && let Some(&lead) = leads.split_off_first()
         {
-            let bucket = self.directory.bucket(index);
-            if bucket.is_crowded() {
-                return Some((bucket, sample));
+            if lead.bucket.is_crowded() {
+                return Some(lead);
             }
-            trials.push_first(bucket.len(), entries_of(bucket, sample));
-            room -= bucket.len() as isize;
+            prefetch(&self.directory.entries, lead.bucket.index() as usize);
+            trials.push_first(lead.bucket.len(), &entries_of(lead.bucket, lead.sample));
+            room -= lead.bucket.len() as isize;
         }
         None
     }
@@ -139,8 +163,9 @@ impl Keyed {
                 );
                 waiting.writer().push_if(rest.len() > 0, rest);
                 bucket = edge;
+                output.spent += cost::PROBE;
             }
-            trials.writer().push_first(bucket.len(), entries_of(bucket, sample));
+            trials.writer().push_first(bucket.len(), &entries_of(bucket, sample));
             let Some(next) = waiting.pop() else { return Ok(()) };
             bucket = next;
             if trials.len() >= TRIALS {
@@ -158,7 +183,7 @@ impl Keyed {
         literals: &Literals,
         output: &mut Output,
     ) -> Result<(), Stop> {
-        super::stat(3, trials.len());
+        let mut spent = cost::PROBE * trials.len();
         let mut found = output.reserve(trials.len())?;
         let mut unsettled = Trials::new();
         let mut writer = unsettled.writer();
@@ -173,24 +198,26 @@ impl Keyed {
             writer.push_if(agrees & !entry.is_whole(), trial);
         }
         drop(writer);
-        super::stat(4, unsettled.len());
         for trial in unsettled.iter() {
             let entry = &self.directory.entries[trial.index as usize];
-            let start = entry
-                .pattern_start(block.start + trial.sample as usize, literals.length(entry.pattern));
+            let length = literals.length(entry.pattern);
+            spent += cost::PROBE + length / 8;
+            let start = entry.pattern_start(block.start + trial.sample as usize, length);
             let occurs = literals.occurs_at(entry.pattern, block.haystack, start);
             found.push_if(occurs, Found::new(entry.pattern, start.wrapping_sub(block.start)));
         }
+        drop(found);
+        output.spent += spent;
         trials.clear();
         Ok(())
     }
 
     pub(super) fn memory_usage(&self) -> usize {
-        self.sieve.memory_usage() + self.filter.memory_usage() + self.directory.memory_usage()
+        self.sieve.memory_usage() + self.directory.memory_usage()
     }
 }
 
 #[inline(always)]
-fn entries_of(bucket: Bucket, sample: u32) -> [Lead; BUCKET_LIMIT] {
-    from_fn(|nth| Lead { index: bucket.index() + nth as u32, sample })
+fn entries_of(bucket: Bucket, sample: u32) -> [Trial; BUCKET_LIMIT] {
+    from_fn(|nth| Trial { index: bucket.index() + nth as u32, sample })
 }

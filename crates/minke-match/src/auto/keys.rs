@@ -4,20 +4,23 @@
 //! patterns share is usually what the traffic they were written for has too; avoiding that also
 //! keeps buckets short.
 
+use super::runs;
 use super::shape::{MIN_KEYED, Shape};
 use crate::Pattern;
 use crate::pattern::fold_case;
 use crate::verify::load;
 
-/// Keys are sought this near to either end of a pattern.
-const REACH: usize = 96;
-/// And no further from its start than an entry can record.
-const MAX_OFFSET: usize = i16::MAX as usize - 16;
+/// Keys are sought this far into a pattern.
+pub(super) const REACH: usize = 96;
 /// Of a larger set, a sample of about this many patterns is counted.
 const SAMPLE: usize = 200_000;
 
+/// More than the rarity of any window.
+const RUN_PENALTY: i32 = 1 << 16;
+
 /// Text that traffic and files are full of. It counts as `BACKGROUND_WEIGHT` patterns.
 const BACKGROUND: &[u8] = include_bytes!("background.txt");
+const BACKGROUND_WEIGHT: u16 = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Key {
@@ -33,76 +36,65 @@ impl Key {
         self.offset as isize - self.shape.lead() as isize
     }
 
-    pub(super) fn hash(self, patterns: &[Pattern]) -> u64 {
-        self.shape.hash(load(patterns[self.pattern as usize].bytes, self.offset.into()))
+    /// Whether its first four bytes could be found inside a run of one byte.
+    pub(super) fn starts_with_run(self, patterns: &[Pattern]) -> bool {
+        let pattern = patterns[self.pattern as usize];
+        runs::is_run(Pattern { bytes: &pattern.bytes[self.offset.into()..][..4], ..pattern })
+    }
+
+    pub(super) fn word(self, patterns: &[Pattern]) -> u64 {
+        load(patterns[self.pattern as usize].bytes, self.offset.into())
     }
 }
 
-pub(super) fn tunable(name: &str, default: i32) -> i32 {
-    std::env::var(name).ok().map_or(default, |value| value.parse().unwrap())
-}
-
-/// Two keys for each pattern of four bytes or more, whose samples are an odd distance apart.
+/// Two keys for each pattern that is neither tiny nor a run. Their samples are an odd distance apart.
 pub(super) fn choose(patterns: &[Pattern]) -> Vec<Key> {
     let census = Census::new(patterns);
     let mut keys = Vec::with_capacity(2 * patterns.len());
     let mut sums = Vec::new();
-    for (index, &Pattern { bytes, .. }) in (0..).zip(patterns) {
-        let shape = Shape::for_length(bytes.len());
-        if bytes.len() == MIN_KEYED {
-            keys.extend([Shape::Early, shape].map(|shape| Key {
-                pattern: index,
-                offset: 0,
-                shape,
-            }));
-        } else if bytes.len() > MIN_KEYED {
-            let end = bytes.len().min(MAX_OFFSET);
-            let stretches =
-                if end > 2 * REACH { [0..REACH, end - REACH..end] } else { [0..end, 0..0] };
-            let mut best = [(i32::MIN, 0); 2];
-            for stretch in stretches {
-                census.rate_windows(
-                    &bytes[stretch.clone()],
-                    shape.width(),
-                    &mut sums,
-                    |offset, rarity| {
-                        let offset = stretch.start + offset;
-                        if rarity > best[offset % 2].0 {
-                            best[offset % 2] = (rarity, offset as u16);
-                        }
-                    },
-                );
+    let keyed = |pattern: &Pattern| pattern.bytes.len() >= MIN_KEYED && !runs::covers(*pattern);
+    for (index, pattern) in (0..).zip(patterns).filter(|(_, pattern)| keyed(pattern)) {
+        let bytes = front(pattern.bytes);
+        // For samples at even and at odd offsets.
+        let mut best: [Option<(i32, Key)>; 2] = [None; 2];
+        // Narrower shapes are tried until one avoids the runs that input is full of.
+        for shape in Shape::ALL.into_iter().rev().filter(|shape| shape.suits(bytes.len())) {
+            census.rate_windows(bytes, shape.width(), &mut sums, |offset, rarity| {
+                let key = Key { pattern: index, offset: offset as u16, shape };
+                let merit = rarity - if key.starts_with_run(patterns) { RUN_PENALTY } else { 0 };
+                let best = &mut best[key.sample().rem_euclid(2) as usize];
+                if best.is_none_or(|(so_far, _)| merit > so_far) {
+                    *best = Some((merit, key));
+                }
+            });
+            if best.iter().all(|best| best.is_some_and(|(merit, _)| merit > -RUN_PENALTY / 2)) {
+                break;
             }
-            keys.extend(best.map(|(_, offset)| Key { pattern: index, offset, shape }));
         }
+        keys.extend(best.into_iter().flatten().map(|(_, key)| key));
     }
     keys
+}
+
+fn front(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.len().min(REACH)]
 }
 
 /// How many patterns have each run of four bytes.
 struct Census {
     counts: Vec<u16>,
     shift: u32,
-    lambda: i32,
-    mu: i32,
 }
 
 impl Census {
     fn new(patterns: &[Pattern]) -> Self {
         let sample = || patterns.iter().step_by(patterns.len().div_ceil(SAMPLE).max(1));
-        let total: usize = sample().map(|pattern| pattern.bytes.len().min(2 * REACH)).sum();
+        let total: usize = sample().map(|pattern| front(pattern.bytes).len()).sum();
         let bits = (4 * (total + BACKGROUND.len())).ilog2().min(20);
-        let mut census = Self {
-            counts: vec![0; 1 << bits],
-            shift: 32 - bits,
-            lambda: tunable("LAMBDA", 4),
-            mu: tunable("MU", 2),
-        };
-        census.add(BACKGROUND, tunable("BG", 64) as u16);
+        let mut census = Self { counts: vec![0; 1 << bits], shift: 32 - bits };
+        census.add(BACKGROUND, BACKGROUND_WEIGHT);
         for &Pattern { bytes, .. } in sample() {
-            let (front, rest) = bytes.split_at(bytes.len().min(2 * REACH));
-            census.add(front, 1);
-            census.add(&rest[rest.len().saturating_sub(REACH)..], 1);
+            census.add(front(bytes), 1);
         }
         census
     }
@@ -138,10 +130,10 @@ impl Census {
             }
             sums.push((surprise, fame));
             if let Some(start) = (at + 1).checked_sub(width) {
-                rate(
-                    start,
-                    self.mu * (surprise - sums[start].0) - self.lambda * (fame - sums[start + 3].1),
-                );
+                // The first four bytes count most: keys that share them fill one word of the sieve.
+                let fame_before = sums[start + 3].1;
+                let first = sums[start + 4].1 - fame_before;
+                rate(start, surprise - sums[start].0 - 2 * (fame - fame_before) - 4 * first);
             }
         }
     }

@@ -1,40 +1,38 @@
 //! The patterns' own bytes, for the last word on a match.
 
 use crate::Pattern;
+use crate::verify::load;
 
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 
 #[derive(Clone)]
 pub(super) struct Literals {
     places: Box<[Place]>,
-    /// Only of patterns longer than a word. Caseless ones are in lower case.
+    /// Caseless patterns are in lower case.
     bytes: Box<[u8]>,
 }
 
 #[derive(Clone, Copy)]
 struct Place {
     start: u32,
-    /// Twice the length, plus one if caseless.
+    /// Twice the length, plus one if case makes no difference.
     length_and_case: u32,
 }
 
 impl Literals {
     pub(super) fn new(patterns: &[Pattern]) -> Self {
-        let is_long = |pattern: &&Pattern| pattern.bytes.len() > 8;
-        let mut bytes = Vec::with_capacity(
-            patterns.iter().filter(is_long).map(|pattern| pattern.bytes.len()).sum(),
-        );
+        let mut bytes =
+            Vec::with_capacity(patterns.iter().map(|pattern| pattern.bytes.len()).sum());
         let places = patterns.iter().map(|pattern| {
             let start = bytes.len();
-            if is_long(&pattern) {
-                bytes.extend_from_slice(pattern.bytes);
-                if pattern.caseless {
-                    bytes[start..].make_ascii_lowercase();
-                }
+            bytes.extend_from_slice(pattern.bytes);
+            if pattern.caseless {
+                bytes[start..].make_ascii_lowercase();
             }
+            let has_case = !pattern.caseless && pattern.bytes.iter().any(u8::is_ascii_alphabetic);
             Place {
                 start: start as u32,
-                length_and_case: 2 * pattern.bytes.len() as u32 + u32::from(pattern.caseless),
+                length_and_case: 2 * pattern.bytes.len() as u32 + u32::from(!has_case),
             }
         });
         Self { places: places.collect(), bytes: bytes.into() }
@@ -63,6 +61,21 @@ impl Literals {
         // The two ends settle most patterns, with no loop.
         difference(0) | difference(length - 8) == 0
             && (8..length - 8).step_by(8).all(|at| difference(at) == 0)
+    }
+
+    /// Whether a pattern that occurs at `start` if case is ignored really does.
+    #[inline(always)]
+    pub(super) fn has_its_case_at(&self, pattern: u32, haystack: &[u8], start: usize) -> bool {
+        let place = self.places[pattern as usize];
+        let length = place.length_and_case as usize / 2;
+        place.length_and_case & 1 == 1
+            || if length > 8 {
+                self.occurs_at(pattern, haystack, start)
+            } else {
+                (load(&self.bytes, place.start as usize) ^ load(haystack, start))
+                    << (64 - 8 * length)
+                    == 0
+            }
     }
 
     pub(super) fn memory_usage(&self) -> usize {

@@ -1,47 +1,62 @@
-//! `auto`.
+//! `auto`: our own algorithm, in the family of DFC and V-PATCH.
+//!
+//! A table lookup costs more than all the arithmetic around it, and a mispredicted branch costs more
+//! than several lookups. So a search makes one lookup for each two bytes, and takes a block of input
+//! through rounds that each narrow a list without branching on the input.
+//!
+//! The plan sorts the patterns into three kinds, and leaves out the rounds of any that is empty:
+//!
+//! | Patterns | First round | Then |
+//! |---|---|---|
+//! | Under four bytes | [`tiny_filter`] | [`tiny`]: a trie of three levels |
+//! | One byte repeated | [`runs`] | The run's length gives all of their matches |
+//! | All others | [`sieve`] | [`keyed`]: a [`directory`] of keys, one word, and last the whole |
+//!
+//! The sieve looks only at *samples*, the even positions of the input. Each pattern therefore has
+//! two [`keys`], one for each way that it can lie across them.
+//!
+//! Any filter can be defeated by someone who knows the patterns. A search keeps account of its work
+//! in [`cost`], and hands input that is too dear to the automaton in [`fallback`].
 
+mod cost;
 mod crowd;
 mod directory;
-mod key_filter;
+mod fallback;
 mod keyed;
 mod keys;
 mod literals;
 mod output;
+mod runs;
 mod shape;
 mod sieve;
+mod sweep;
+#[cfg(test)]
+mod tests;
 mod tiny;
+mod tiny_filter;
+mod trie;
 
-use std::array::from_fn;
 use std::ops::ControlFlow;
 
+use self::cost::Account;
+use self::fallback::Fallback;
 use self::keyed::Keyed;
 use self::literals::Literals;
 use self::output::{Output, Sink, Stop};
+use self::runs::{RunStarts, Runs};
+use self::sweep::{BLOCK, Candidates, Sweeper};
 use self::tiny::Tiny;
-use crate::stack_list::{StackList, Writer};
-use crate::vector::{Cpu, Kernel, Simd};
+use crate::stack_list::StackList;
+use crate::vector::{Cpu, Emulated, Kernel, Simd};
 use crate::{InstructionSet, Match, Pattern};
-
-/// The bytes that go through each round together: a packet's payload, and a multiple of any step.
-const BLOCK: usize = 1536;
-
-type Samples = StackList<u16, { BLOCK / 2 + 64 }>;
-type Positions = StackList<u16, { BLOCK + 8 }>;
-
-#[cfg(feature = "stats")]
-pub static STATS: [std::sync::atomic::AtomicUsize; 8] =
-    [const { std::sync::atomic::AtomicUsize::new(0) }; 8];
-#[inline(always)]
-fn stat(_index: usize, _count: usize) {
-    #[cfg(feature = "stats")]
-    STATS[_index].fetch_add(_count, std::sync::atomic::Ordering::Relaxed);
-}
 
 #[derive(Clone)]
 pub(crate) struct Auto {
     cpu: Cpu,
     keyed: Option<Keyed>,
     tiny: Option<Tiny>,
+    runs: Option<Runs>,
+    fallback: Option<Fallback>,
     literals: Literals,
 }
 
@@ -59,12 +74,29 @@ impl<'a> Block<'a> {
     }
 }
 
+/// What the first round lets through, for each kind of pattern.
+struct Passed {
+    samples: Candidates,
+    tiny: Candidates,
+    runs: Candidates,
+}
+
+impl Passed {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { samples: Candidates::new(), tiny: Candidates::new(), runs: Candidates::new() }
+    }
+}
+
 impl Auto {
     pub(crate) fn new(patterns: &[Pattern], cpu: Cpu) -> Self {
+        let keys = keys::choose(patterns);
         Self {
             cpu,
-            keyed: Keyed::new(patterns),
+            fallback: Fallback::new(patterns, &keys),
+            keyed: Keyed::new(patterns, keys),
             tiny: Tiny::new(patterns),
+            runs: Runs::new(patterns),
             literals: Literals::new(patterns),
         }
     }
@@ -76,9 +108,9 @@ impl Auto {
         report: &mut impl FnMut(Match) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         let mut outcome = ControlFlow::Continue(());
-        self.search(haystack, &mut |block_start, found| {
+        self.search(haystack, &mut |origin, found| {
             outcome = found.iter().try_for_each(|found| {
-                let start = block_start.wrapping_add_signed(found.start as isize);
+                let start = origin.wrapping_add_signed(found.start as isize);
                 report(Match {
                     pattern: found.pattern as usize,
                     start,
@@ -94,9 +126,37 @@ impl Auto {
         self.cpu.run(Search { auto: self, haystack, sink });
     }
 
+    #[inline(always)]
+    fn first_round(&self, simd: impl Simd, input: &[u8], passed: &mut Passed) {
+        let sweeper = Sweeper::new(simd, input);
+        if let Some(keyed) = &self.keyed {
+            sweeper.sweep(&keyed.sieve, &mut passed.samples);
+        }
+        if let Some(tiny) = &self.tiny {
+            tiny.filter.sweep(&sweeper, &mut passed.tiny);
+        }
+        if self.runs.is_some() {
+            sweeper.sweep(&RunStarts::default(), &mut passed.runs);
+        }
+    }
+
+    #[inline(always)]
+    fn examine(&self, block: Block, passed: &Passed, output: &mut Output) -> Result<(), Stop> {
+        if let Some(keyed) = &self.keyed {
+            keyed.examine(block, &passed.samples, &self.literals, output)?;
+        }
+        if let Some(tiny) = &self.tiny {
+            tiny.examine(block.input(), &passed.tiny, &self.literals, output)?;
+        }
+        if let Some(runs) = &self.runs {
+            runs.examine(block.input(), &passed.runs, output)?;
+        }
+        output.flush()
+    }
+
     pub(crate) fn count_candidates(&self, haystack: &[u8]) -> usize {
         let mut count = 0;
-        self.cpu.run(Census { auto: self, haystack, count: &mut count });
+        self.cpu.run(CountCandidates { auto: self, haystack, count: &mut count });
         count
     }
 
@@ -107,6 +167,8 @@ impl Auto {
     pub(crate) fn memory_usage(&self) -> usize {
         self.keyed.as_ref().map_or(0, Keyed::memory_usage)
             + self.tiny.as_ref().map_or(0, Tiny::memory_usage)
+            + self.runs.as_ref().map_or(0, Runs::memory_usage)
+            + self.fallback.as_ref().map_or(0, Fallback::memory_usage)
             + self.literals.memory_usage()
     }
 }
@@ -120,150 +182,66 @@ struct Search<'a, 's> {
 impl Kernel for Search<'_, '_> {
     #[inline(always)]
     fn run_scalar(self) {
-        let _ = self.run(Scalar);
+        self.run_vector(Emulated::<1>);
     }
 
     #[inline(always)]
     fn run_vector<S: Simd>(self, simd: S) {
-        let _ = self.run(simd);
-    }
-}
-
-/// The first rounds, which are all that differs between instruction sets.
-trait Sifter: Copy {
-    fn keyed(self, keyed: &Keyed, input: &[u8], end: usize, samples: &mut Samples);
-    fn tiny(self, tiny: &Tiny, input: &[u8], end: usize, positions: &mut Positions) -> usize;
-}
-
-#[derive(Clone, Copy)]
-struct Scalar;
-
-impl Sifter for Scalar {
-    #[inline(always)]
-    fn keyed(self, keyed: &Keyed, input: &[u8], end: usize, samples: &mut Samples) {
-        keyed.sieve.sift_scalar(input, 0, end, samples);
-    }
-
-    #[inline(always)]
-    fn tiny(self, _: &Tiny, _: &[u8], _: usize, _: &mut Positions) -> usize {
-        0
-    }
-}
-
-impl<S: Simd> Sifter for S {
-    #[inline(always)]
-    fn keyed(self, keyed: &Keyed, input: &[u8], end: usize, samples: &mut Samples) {
-        keyed.sieve.sift(self, input, end, samples);
-    }
-
-    #[inline(always)]
-    fn tiny(self, tiny: &Tiny, input: &[u8], end: usize, positions: &mut Positions) -> usize {
-        tiny.sift(self, input, end, positions)
+        // The sink knows why it stopped the search.
+        let (Ok(()) | Err(Stop)) = self.run(simd);
     }
 }
 
 impl Search<'_, '_> {
     #[inline(always)]
-    fn run(self, sifter: impl Sifter) -> Result<(), Stop> {
+    fn run(self, simd: impl Simd) -> Result<(), Stop> {
         let Self { auto, haystack, sink } = self;
         let mut found = StackList::new();
         let mut output = Output::new(&mut found, sink);
-        for start in (0..haystack.len()).step_by(BLOCK) {
+        let (mut start, mut account) = (0, Account::new());
+        while start < haystack.len() {
             let block = Block { haystack, start };
-            let input = block.input();
-            output.block_start = start;
-            if let Some(keyed) = &auto.keyed {
-                let mut samples = Samples::new();
-                sifter.keyed(
-                    keyed,
-                    input,
-                    BLOCK.min(input.len().saturating_sub(shape::MIN_KEYED - 1)),
-                    &mut samples,
-                );
-                keyed.examine(block, &samples, &auto.literals, &mut output)?;
+            let mut passed = Passed::new();
+            auto.first_round(simd, block.input(), &mut passed);
+
+            let foreseen = cost::CANDIDATE * passed.samples.len();
+            if let Some(credit) = account.overdraft(foreseen)
+                && let Some(fallback) = &auto.fallback
+            {
+                let end = fallback.search(haystack, start, credit, &auto.literals, &mut output)?;
+                account.settle(end - start);
+                start = end;
+                continue;
             }
-            if let Some(tiny) = &auto.tiny {
-                let (mut positions, end) = (Positions::new(), BLOCK.min(input.len()));
-                let sifted = sifter.tiny(tiny, input, end, &mut positions);
-                tiny.examine(block, &mut positions, sifted, end, &auto.literals, &mut output)?;
-            }
-            output.flush()?;
+
+            (output.origin, output.spent, output.reported) = (start, foreseen, 0);
+            auto.examine(block, &passed, &mut output)?;
+            account.charge_block(output.spent, output.reported);
+            start += BLOCK;
         }
         Ok(())
     }
 }
 
-/// Adds `first + i * STRIDE` for each bit `i` among the low `count` of `bits`.
-#[inline(always)]
-fn push_positions<const STRIDE: u16, const N: usize>(
-    list: &mut Writer<u16, N>,
-    first: usize,
-    bits: impl Into<u64>,
-    count: usize,
-) {
-    let bytes = bits.into().to_le_bytes();
-    for (nth, &byte) in bytes[..count.div_ceil(8)].iter().enumerate() {
-        let (first, set) =
-            ((first + 8 * nth * usize::from(STRIDE)) as u16, &SET_BITS[usize::from(byte)]);
-        list.push_first::<8>(byte.count_ones() as usize, from_fn(|nth| first + set[nth] * STRIDE));
-    }
-}
-
-/// For each byte, the numbers of its set bits.
-static SET_BITS: [[u16; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut byte = 0;
-    while byte < table.len() {
-        let (mut bits, mut nth) = (byte, 0);
-        while bits != 0 {
-            table[byte][nth] = bits.trailing_zeros() as u16;
-            bits &= bits - 1;
-            nth += 1;
-        }
-        byte += 1;
-    }
-    table
-};
-
-/// The first rounds alone.
-struct Census<'a> {
+/// The first round alone.
+struct CountCandidates<'a> {
     auto: &'a Auto,
     haystack: &'a [u8],
     count: &'a mut usize,
 }
 
-impl Kernel for Census<'_> {
+impl Kernel for CountCandidates<'_> {
     #[inline(always)]
     fn run_scalar(self) {
-        self.run(Scalar);
+        self.run_vector(Emulated::<1>);
     }
 
     #[inline(always)]
     fn run_vector<S: Simd>(self, simd: S) {
-        self.run(simd);
-    }
-}
-
-impl Census<'_> {
-    #[inline(always)]
-    fn run(self, sifter: impl Sifter) {
         for start in (0..self.haystack.len()).step_by(BLOCK) {
-            let input = &self.haystack[start..];
-            if let Some(keyed) = &self.auto.keyed {
-                let mut samples = Samples::new();
-                sifter.keyed(
-                    keyed,
-                    input,
-                    BLOCK.min(input.len().saturating_sub(shape::MIN_KEYED - 1)),
-                    &mut samples,
-                );
-                *self.count += samples.len();
-            }
-            if let Some(tiny) = &self.auto.tiny {
-                let (mut positions, end) = (Positions::new(), BLOCK.min(input.len()));
-                *self.count +=
-                    end - sifter.tiny(tiny, input, end, &mut positions) + positions.len();
-            }
+            let mut passed = Passed::new();
+            self.auto.first_round(simd, &self.haystack[start..], &mut passed);
+            *self.count += passed.samples.len() + passed.tiny.len() + passed.runs.len();
         }
     }
 }

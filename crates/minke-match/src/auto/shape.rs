@@ -5,10 +5,10 @@ use crate::pattern::fold_case;
 /// Patterns shorter than this have no key.
 pub(super) const MIN_KEYED: usize = 4;
 
-/// All shapes contain the three bytes after the sample, which choose the sieve's word.
+/// All shapes contain the three bytes after the sample, and all but `Early` the fourth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
-    /// Four bytes, from the sample itself. It gives a pattern of four bytes its second alignment.
+    /// Four bytes, from the sample itself. It gives any four bytes their second alignment.
     Early,
     /// Four, six or eight bytes, from the byte after the sample.
     Four,
@@ -19,13 +19,9 @@ pub(super) enum Shape {
 impl Shape {
     pub(super) const ALL: [Self; 4] = [Self::Early, Self::Four, Self::Six, Self::Eight];
 
-    /// The widest shape that fits in a pattern at both an even and an odd offset.
-    pub(super) const fn for_length(length: usize) -> Self {
-        match length {
-            0..=6 => Self::Four,
-            7..=8 => Self::Six,
-            _ => Self::Eight,
-        }
+    /// Whether a pattern of `length` bytes can have a key of this shape.
+    pub(super) const fn suits(self, length: usize) -> bool {
+        self.width() <= length
     }
 
     /// How far after the sample the key starts.
@@ -49,12 +45,9 @@ impl Shape {
     /// Hashes the key at the start of `word`, whatever its case. The high bits are the good ones.
     #[inline(always)]
     pub(super) fn hash(self, word: u64) -> u64 {
-        let multiplier: u64 = match self {
-            Self::Early => 0xd6e8_feb8_6659_fd93,
-            Self::Four => 0xa076_1d64_78bd_642f,
-            Self::Six => 0xe703_7ed1_a0b4_28db,
-            Self::Eight => 0x9e37_79b9_7f4a_7c15,
-        };
-        (fold_case(word) & (u64::MAX >> (64 - 8 * self.width()))).wrapping_mul(multiplier)
+        // A multiplier's trailing zeros push the bytes after the key out of the product.
+        const MULTIPLIERS: [u64; 4] =
+            [0x6659_fd93 << 32, 0x78bd_642f << 32, 0x7ed1_a0b4_28db << 16, 0x9e37_79b9_7f4a_7c15];
+        fold_case(word).wrapping_mul(MULTIPLIERS[self as usize])
     }
 }

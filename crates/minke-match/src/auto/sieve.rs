@@ -1,12 +1,12 @@
 //! The first round: one table lookup for each two bytes of input, in vector lanes.
 //!
-//! The three bytes after a sample choose a word. Each key sets four bits in its word, one in each
+//! The four bytes after a sample choose a word. Each key sets four bits in its word, one in each
 //! byte, chosen by the low halves of the key's last four bytes. So a single lookup tests all four
 //! shapes, each with a byte shuffle and no hashing, and case makes no difference.
 
-use super::keys::{Key, tunable};
+use super::keys::Key;
 use super::shape::Shape;
-use super::{Samples, push_positions};
+use super::sweep::{Candidate, Filter, PASSED, Step};
 use crate::Pattern;
 use crate::vector::{Simd, Table};
 use crate::verify::load;
@@ -14,8 +14,6 @@ use crate::verify::load;
 /// The bit that each low half of a byte stands for. Halves that share a bit are seldom both common.
 const BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 64, 128, 1, 32, 4, 16, 2, 8];
 const MULTIPLIER: u32 = 0x9e37_79b1;
-/// How far past a sample the widest shape reaches.
-const REACH: usize = 9;
 
 #[derive(Clone)]
 pub(super) struct Sieve {
@@ -23,18 +21,22 @@ pub(super) struct Sieve {
     shift: u32,
     /// The bits of the four bytes after a sample that choose the word.
     gram_mask: u32,
+    /// Whether a key may lie in a run of one byte. If none does, no sample there passes.
+    has_runs: bool,
 }
 
 impl Sieve {
     pub(super) fn new(patterns: &[Pattern], keys: &[Key]) -> Self {
-        let bits = (keys.len() * tunable("SIEVE", 16) as usize)
-            .next_power_of_two()
-            .ilog2()
-            .clamp(6, 13)
-            .max((keys.len() * tunable("SIEVE2", 4) as usize / 4).next_power_of_two().ilog2());
-        let is_early = |key: &Key| key.shape == Shape::Early;
-        let gram_mask = if keys.iter().any(is_early) { 0x00df_dfdf } else { 0xdfdf_dfdf };
-        let mut sieve = Self { words: Table::new(bits), shift: 32 - bits, gram_mask };
+        // Words are spent freely while they fit the nearest cache, and then one for each key.
+        let log = keys.len().next_power_of_two().ilog2();
+        let bits = (log + 4).clamp(6, 13).max(log);
+        // An early key does not know the fourth byte, and is entered for each value that counts.
+        let early = keys.iter().filter(|key| key.shape == Shape::Early).count();
+        let affordable = keys.len() / 4 / early.max(1);
+        let last_mask = (1 << affordable.max(1).ilog2().min(5)) - 1;
+        let gram_mask = if early == 0 { 0xdfdf_dfdf } else { last_mask << 24 | 0x00df_dfdf };
+        let has_runs = keys.iter().any(|key| key.starts_with_run(patterns));
+        let mut sieve = Self { words: Table::new(bits), shift: 32 - bits, gram_mask, has_runs };
         for key in keys {
             let after_sample = |distance: usize| {
                 load(
@@ -44,7 +46,10 @@ impl Sieve {
             };
             let tested = after_sample(key.shape.tested()).to_le_bytes();
             let bits = u32::from_le_bytes(tested.map(|byte| BITS[usize::from(byte & 15)]));
-            sieve.words.insert(sieve.index(after_sample(1)), bits);
+            let unknown = if key.shape == Shape::Early { last_mask } else { 0 };
+            for last in 0..=unknown {
+                sieve.words.insert(sieve.index(after_sample(1) ^ last << 24), bits);
+            }
         }
         sieve
     }
@@ -54,73 +59,63 @@ impl Sieve {
         (gram & self.gram_mask).wrapping_mul(MULTIPLIER) >> self.shift
     }
 
-    /// Without vectors the second round is the cheaper judge of all but empty words.
-    #[inline(always)]
-    pub(super) fn sift_scalar(&self, input: &[u8], from: usize, end: usize, samples: &mut Samples) {
-        let mut samples = samples.writer();
-        for sample in (from..end).step_by(2) {
-            samples.push_if(
-                self.words.get(self.index(load(input, sample + 1) as u32)) != 0,
-                sample as u16,
-            );
-        }
-    }
-
-    /// Notes the even positions before `end` that may be a key's sample.
-    #[inline(always)]
-    pub(super) fn sift<S: Simd>(&self, simd: S, input: &[u8], end: usize, samples: &mut Samples) {
-        let step = 4 * S::LANES;
-        // The last step may go back over the one before, so as not to read past the input.
-        let Some(last_step) = input.len().checked_sub(step - 2 + REACH).map(|last| last & !1)
-        else {
-            return self.sift_scalar(input, 0, end, samples);
-        };
-        let mut writer = samples.writer();
-        let mut done = 0;
-        while done < end && done <= last_step {
-            let passed = self.test_step(simd, &input[done..][..step - 2 + REACH]);
-            for (half, passed) in passed.into_iter().enumerate() {
-                push_positions::<4, _>(&mut writer, done + 2 * half, passed, S::LANES);
-            }
-            done += step;
-        }
-        if done < end && done < last_step + step {
-            let passed = self.test_step(simd, &input[last_step..][..step - 2 + REACH]);
-            for (half, passed) in passed.into_iter().enumerate() {
-                let first = last_step + 2 * half;
-                let repeated = done.saturating_sub(first).div_ceil(4);
-                push_positions::<4, _>(
-                    &mut writer,
-                    first,
-                    passed >> repeated << repeated,
-                    S::LANES,
-                );
-            }
-            done = last_step + step;
-        }
-        drop(writer);
-        self.sift_scalar(input, done, end, samples);
-    }
-
-    /// A bit for each of the samples 0, 4, 8 and so on, and for each of 2, 6, 10 and so on.
-    #[inline(always)]
-    fn test_step<S: Simd>(&self, simd: S, input: &[u8]) -> [u32; 2] {
-        [self.test_lanes(simd, input), self.test_lanes(simd, &input[2..])]
-    }
-
-    #[inline(always)]
-    fn test_lanes<S: Simd>(&self, simd: S, input: &[u8]) -> u32 {
-        let grams = simd.and(simd.load(&input[1..]), simd.splat(self.gram_mask));
-        let hashes = simd.multiply(grams, simd.splat(MULTIPLIER));
-        let words = simd.gather(&self.words, simd.shift_right(hashes, simd.splat(self.shift)));
-        let mut wanted = [words; 4];
-        for (wanted, shape) in wanted.iter_mut().zip(Shape::ALL) {
-            *wanted = simd.look_up_nibbles(BITS, simd.load(&input[shape.tested()..]));
-        }
-        simd.has_any_of(words, wanted)
-    }
-
     pub(super) fn memory_usage(&self) -> usize {
         size_of_val(self.words.words())
     }
+}
+
+impl Filter for Sieve {
+    type Words<S: Simd> = [S::Vector; 2];
+
+    #[inline(always)]
+    fn fetch<S: Simd>(&self, simd: S, bytes: &[u8]) -> [S::Vector; 2] {
+        let mut words = [simd.splat(0); 2];
+        for sample in [0, 2] {
+            let grams = simd.and(simd.load(&bytes[sample + 1..]), simd.splat(self.gram_mask));
+            let hashes = simd.multiply(grams, simd.splat(MULTIPLIER));
+            words[sample / 2] =
+                simd.gather(&self.words, simd.shift_right(hashes, simd.splat(self.shift)));
+        }
+        words
+    }
+
+    #[inline(always)]
+    fn sift<S: Simd>(&self, mut step: Step<S>, words: [S::Vector; 2]) {
+        let simd = step.simd;
+        for sample in [0, 2] {
+            let words = words[sample / 2];
+            let changes = simd.xor(step.load(sample), step.load(sample + 1));
+            let changes = simd.or(changes, simd.splat(self.has_runs.into()));
+            let words = simd.xor(words, simd.if_has_all(simd.splat(0), changes, words));
+            let mut verdicts = simd.splat(0);
+            for shape in Shape::ALL {
+                let wanted = simd.look_up_nibbles(BITS, step.load(sample + shape.tested()));
+                verdicts = simd.or(
+                    verdicts,
+                    simd.if_has_all(
+                        words,
+                        wanted,
+                        simd.splat(PASSED | FIRST_SHAPE << shape as u32),
+                    ),
+                );
+            }
+            step.note_lanes(sample, verdicts);
+        }
+    }
+}
+
+/// A candidate has a bit for each shape that may be there, from this one up.
+const FIRST_SHAPE: u32 = 1 << 16;
+
+/// One of the shapes that may be at a candidate, and the candidate for the others, if any.
+#[inline(always)]
+pub(super) fn take_shape(candidate: Candidate) -> (Shape, Candidate, bool) {
+    let shapes = candidate & !(FIRST_SHAPE - 1);
+    let first = shapes & shapes.wrapping_neg();
+    (Shape::ALL[shapes.trailing_zeros() as usize % 4], candidate ^ first, shapes ^ first != PASSED)
+}
+
+#[inline(always)]
+pub(super) fn has_shape(candidate: Candidate, shape: Shape) -> bool {
+    candidate & FIRST_SHAPE << shape as u32 != 0
 }

@@ -2,19 +2,20 @@
 //! a filter to help much.
 //!
 //! They form a trie of three levels. A step is `links[first + (byte & mask)]`, and a leaf has the
-//! mask 0 and links to itself, so each position takes the same three loads and no branch. A
-//! shuffle of each byte's halves skips the positions at which nothing can start.
+//! mask 0 and links to itself, so each position takes the same three loads and no branch.
 
 use std::array::from_fn;
 
+use super::cost;
+use super::literals::Literals;
 use super::output::{Found, Output, Stop};
 use super::shape::MIN_KEYED;
-use super::{Block, Positions, push_positions};
+use super::sweep::{Candidate, position};
+use super::tiny_filter::TinyFilter;
 use crate::Pattern;
 use crate::stack_list::StackList;
-use crate::vector::Simd;
 
-const DEPTH: usize = MIN_KEYED - 1;
+pub(super) const DEPTH: usize = MIN_KEYED - 1;
 /// The matches at one position that are written without a loop.
 const GROUP: usize = 4;
 /// The positions that are looked up before their matches are written.
@@ -29,14 +30,13 @@ pub(super) struct Tiny {
     links: Box<[Link]>,
     /// Pattern numbers, and then padding.
     lists: Box<[u32]>,
-    /// For each of the three bytes and each of its halves, a bit for each class that may have it.
-    nibbles: [[[u8; 16]; 2]; DEPTH],
+    pub(super) filter: TinyFilter,
 }
 
 /// One way to spell a pattern.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Spelling {
-    bytes: [Option<u8>; DEPTH],
+pub(super) struct Spelling {
+    pub(super) bytes: [Option<u8>; DEPTH],
     pattern: u32,
 }
 
@@ -57,7 +57,8 @@ impl Tiny {
                 .enumerate()
                 .filter(|&(_, &byte)| pattern.ignored_bits(byte) != 0)
             {
-                for mut other in spellings[first..].to_vec() {
+                for nth in first..spellings.len() {
+                    let mut other = spellings[nth];
                     other.bytes[at] = Some(byte ^ 0x20);
                     spellings.push(other);
                 }
@@ -73,80 +74,43 @@ impl Tiny {
         Some(Self {
             links: trie.links.into(),
             lists: trie.lists.into(),
-            nibbles: classify(&spellings),
+            filter: TinyFilter::new(&spellings),
         })
     }
 
-    /// Notes the positions before `end` at which a pattern may start, as far as whole vectors reach,
-    /// and says how far that is.
-    #[inline(always)]
-    pub(super) fn sift<S: Simd>(
-        &self,
-        simd: S,
-        input: &[u8],
-        end: usize,
-        positions: &mut Positions,
-    ) -> usize {
-        let step = 4 * S::LANES;
-        let mut positions = positions.writer();
-        let mut done = 0;
-        while done + step <= end
-            && let Some(bytes) = input.get(done..done + step + DEPTH - 1)
-        {
-            let mut classes = simd.splat(u32::MAX);
-            for (at, &[low, high]) in self.nibbles.iter().enumerate() {
-                let bytes = simd.load(&bytes[at..]);
-                let high = simd.look_up_nibbles(high, simd.shift_right(bytes, simd.splat(4)));
-                classes = simd.and(classes, simd.and(simd.look_up_nibbles(low, bytes), high));
-            }
-            let passed = simd.nonzero_bytes(classes);
-            if passed != 0 {
-                push_positions::<1, _>(&mut positions, done, passed, step);
-            }
-            done += step;
-        }
-        done
-    }
-
-    /// Reports the patterns at `positions`, and at those from `sifted` to `end`.
+    /// Reports the patterns that start at `candidates`.
     #[inline(always)]
     pub(super) fn examine(
         &self,
-        block: Block,
-        positions: &mut Positions,
-        sifted: usize,
-        end: usize,
-        literals: &super::Literals,
+        input: &[u8],
+        candidates: &[Candidate],
+        literals: &Literals,
         output: &mut Output,
     ) -> Result<(), Stop> {
-        let input = block.input();
-        let whole = end.min(input.len().saturating_sub(DEPTH - 1)).max(sifted);
-        let mut writer = positions.writer();
-        for first in (sifted..whole).step_by(8) {
-            writer.push_first::<8>(whole - first, from_fn(|nth| (first + nth) as u16));
-        }
-        drop(writer);
-        super::stat(5, positions.len());
-        for chunk in positions.chunks(CHUNK) {
+        output.spent += cost::TINY_CANDIDATE * candidates.len();
+        for chunk in candidates.chunks(CHUNK) {
             let mut found = output.reserve((chunk.len() + 1) * GROUP)?;
-            let mut long_lists = StackList::<u16, CHUNK>::new();
-            for &position in chunk {
-                let bytes = input[usize::from(position)..].first_chunk().expect("a whole window");
-                let link = self.walk(*bytes);
+            let mut awkward = StackList::<usize, CHUNK>::new();
+            for position in chunk.iter().copied().map(position) {
+                let link = input
+                    .get(position..)
+                    .and_then(<[u8]>::first_chunk)
+                    .map_or(7, |&bytes| self.walk(bytes));
                 let (start, count) = ((link >> 3) as usize, (link & 7) as usize);
                 if count > GROUP {
-                    long_lists.writer().push_if(true, position);
+                    awkward.writer().push_if(true, position);
                     continue;
                 }
-                let group: &[u32; GROUP] = self.lists[start..].first_chunk().expect("padding");
-                found.push_first(count, group.map(|pattern| Found::new(pattern, position.into())));
+                let group: &[u32; GROUP] =
+                    self.lists[start..start + GROUP].try_into().expect("a group");
+                found.push_first(count, &group.map(|pattern| Found::new(pattern, position)));
             }
             drop(found);
-            for &position in long_lists.iter() {
-                self.report_slowly(input, position.into(), literals, output)?;
+            for &position in awkward.iter() {
+                self.report_slowly(input, position, literals, output)?;
             }
         }
-        (whole..end).try_for_each(|position| self.report_slowly(input, position, literals, output))
+        Ok(())
     }
 
     #[inline(always)]
@@ -162,7 +126,7 @@ impl Tiny {
         &self,
         input: &[u8],
         position: usize,
-        literals: &super::Literals,
+        literals: &Literals,
         output: &mut Output,
     ) -> Result<(), Stop> {
         let link = self.walk(from_fn(|at| input.get(position + at).copied().unwrap_or(0)));
@@ -180,7 +144,7 @@ impl Tiny {
     }
 
     pub(super) fn memory_usage(&self) -> usize {
-        size_of_val(&*self.links) + size_of_val(&*self.lists)
+        size_of_val(&*self.links) + size_of_val(&*self.lists) + self.filter.memory_usage()
     }
 }
 
@@ -219,32 +183,4 @@ impl Trie {
         }
         (first << 8 | (width - 1)) as Link
     }
-}
-
-/// Puts each spelling in the one of eight classes whose share of all inputs grows least by it.
-fn classify(spellings: &[Spelling]) -> [[[u8; 16]; 2]; DEPTH] {
-    type Class = [[u16; 2]; DEPTH];
-    let size = |class: &Class| {
-        class.as_flattened().iter().map(|halves| halves.count_ones()).product::<u32>()
-    };
-    let mut classes = [Class::default(); 8];
-    let mut shortest_first = spellings.to_vec();
-    shortest_first.sort_by_key(|spelling| spelling.bytes.iter().flatten().count());
-    for spelling in shortest_first {
-        let halves = spelling
-            .bytes
-            .map(|byte| byte.map_or([u16::MAX; 2], |byte| [1 << (byte & 15), 1 << (byte >> 4)]));
-        let joined = |class: &Class| -> Class {
-            from_fn(|at| from_fn(|half| class[at][half] | halves[at][half]))
-        };
-        if let Some(class) =
-            classes.iter_mut().min_by_key(|class| size(&joined(class)) - size(class))
-        {
-            *class = joined(class);
-        }
-    }
-    let having = |at: usize, half: usize, value: usize| {
-        classes.iter().rfold(0, |bits, class| bits << 1 | (class[at][half] >> value & 1) as u8)
-    };
-    from_fn(|at| from_fn(|half| from_fn(|value| having(at, half, value))))
 }

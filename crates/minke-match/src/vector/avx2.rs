@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Kernel, Simd, Table, WINDOW};
+use super::{CHOSEN_LANES, Kernel, Simd, Table, WINDOW};
 
 /// Proof that this CPU has AVX2, and the bit instructions that came with it.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,7 @@ impl Avx2 {
 
 impl Simd for Avx2 {
     type Vector = __m256i;
+    type Lanes = [u32; 8];
 
     const LANES: usize = 8;
 
@@ -67,6 +68,12 @@ impl Simd for Avx2 {
     fn or(self, left: __m256i, right: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2.
         unsafe { _mm256_or_si256(left, right) }
+    }
+
+    #[inline(always)]
+    fn xor(self, left: __m256i, right: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_xor_si256(left, right) }
     }
 
     #[inline(always)]
@@ -119,15 +126,19 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn has_any_of(self, values: __m256i, [a, b, c, d]: [__m256i; 4]) -> u32 {
+    fn if_has_all(self, values: __m256i, wanted: __m256i, prize: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2.
-        self.top_bits(unsafe {
-            let first =
-                _mm256_min_epu32(_mm256_andnot_si256(values, a), _mm256_andnot_si256(values, b));
-            let second =
-                _mm256_min_epu32(_mm256_andnot_si256(values, c), _mm256_andnot_si256(values, d));
-            _mm256_cmpeq_epi32(_mm256_min_epu32(first, second), _mm256_setzero_si256())
-        })
+        self.and(prize, unsafe { _mm256_cmpeq_epi32(self.and(values, wanted), wanted) })
+    }
+
+    #[inline(always)]
+    fn pack(self, values: __m256i, chosen: u32) -> [u32; 8] {
+        let order = &CHOSEN_LANES[usize::from(chosen as u8)];
+        // SAFETY: `self` proves AVX2. The load reads the eight bytes, and any bits make eight words.
+        unsafe {
+            let order = _mm256_cvtepu8_epi32(_mm_loadu_si64(order.as_ptr()));
+            std::mem::transmute(_mm256_permutevar8x32_epi32(values, order))
+        }
     }
 
     #[inline(always)]

@@ -28,6 +28,7 @@ impl Avx512 {
 
 impl Simd for Avx512 {
     type Vector = __m512i;
+    type Lanes = [u32; 16];
 
     const LANES: usize = 16;
 
@@ -54,6 +55,12 @@ impl Simd for Avx512 {
     fn or(self, left: __m512i, right: __m512i) -> __m512i {
         // SAFETY: `self` proves AVX-512F.
         unsafe { _mm512_or_si512(left, right) }
+    }
+
+    #[inline(always)]
+    fn xor(self, left: __m512i, right: __m512i) -> __m512i {
+        // SAFETY: `self` proves AVX-512F.
+        unsafe { _mm512_xor_si512(left, right) }
     }
 
     #[inline(always)]
@@ -106,15 +113,18 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn has_any_of(self, values: __m512i, [a, b, c, d]: [__m512i; 4]) -> u32 {
+    fn if_has_all(self, values: __m512i, wanted: __m512i, prize: __m512i) -> __m512i {
         // SAFETY: `self` proves AVX-512F.
-        u32::from(unsafe {
-            let first =
-                _mm512_min_epu32(_mm512_andnot_si512(values, a), _mm512_andnot_si512(values, b));
-            let second =
-                _mm512_min_epu32(_mm512_andnot_si512(values, c), _mm512_andnot_si512(values, d));
-            _mm512_cmpeq_epi32_mask(_mm512_min_epu32(first, second), _mm512_setzero_si512())
-        })
+        unsafe {
+            _mm512_maskz_mov_epi32(_mm512_cmpeq_epi32_mask(self.and(values, wanted), wanted), prize)
+        }
+    }
+
+    #[inline(always)]
+    fn pack(self, values: __m512i, chosen: u32) -> [u32; 16] {
+        // Zen 4 is slow to compress into memory, and waits for the old register when it zeroes.
+        // SAFETY: `self` proves AVX-512F. Any bits make sixteen words.
+        unsafe { std::mem::transmute(_mm512_mask_compress_epi32(values, chosen as u16, values)) }
     }
 
     #[inline(always)]

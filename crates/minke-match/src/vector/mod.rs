@@ -9,17 +9,18 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx512;
-#[cfg(test)]
 mod emulated;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 #[allow(unsafe_code)]
 mod neon;
+#[allow(unsafe_code)]
+mod prefetch;
 mod table;
 #[cfg(test)]
 mod tests;
 
-#[cfg(test)]
 pub(crate) use emulated::Emulated;
+pub(crate) use prefetch::prefetch;
 pub(crate) use table::Table;
 
 use crate::InstructionSet;
@@ -30,6 +31,9 @@ pub(crate) const WINDOW: usize = 4;
 /// Operations on vectors of 32-bit lanes.
 pub(crate) trait Simd: Copy {
     type Vector: Copy;
+
+    /// An array with a word for each lane.
+    type Lanes: AsRef<[u32]>;
 
     /// A power of two, 16 at most.
     const LANES: usize;
@@ -43,6 +47,8 @@ pub(crate) trait Simd: Copy {
     fn and(self, left: Self::Vector, right: Self::Vector) -> Self::Vector;
 
     fn or(self, left: Self::Vector, right: Self::Vector) -> Self::Vector;
+
+    fn xor(self, left: Self::Vector, right: Self::Vector) -> Self::Vector;
 
     /// Keeps the low 32 bits of each product.
     fn multiply(self, left: Self::Vector, right: Self::Vector) -> Self::Vector;
@@ -65,12 +71,37 @@ pub(crate) trait Simd: Copy {
     /// Replaces each byte with the entry of `table` that its low four bits name.
     fn look_up_nibbles(self, table: [u8; 16], bytes: Self::Vector) -> Self::Vector;
 
-    /// Sets bit `i` if lane `i` of `values` has all the bits of that lane of one of `sets`.
-    fn has_any_of(self, values: Self::Vector, sets: [Self::Vector; 4]) -> u32;
+    /// Keeps each lane of `prize` in which `values` has all the bits of `wanted`, and zeroes the rest.
+    fn if_has_all(
+        self,
+        values: Self::Vector,
+        wanted: Self::Vector,
+        prize: Self::Vector,
+    ) -> Self::Vector;
+
+    /// Stores the lanes that `chosen` has a bit for, in order. Any values may follow them.
+    fn pack(self, values: Self::Vector, chosen: u32) -> Self::Lanes;
 
     /// Sets bit `i` if byte `i` is not zero.
     fn nonzero_bytes(self, values: Self::Vector) -> u64;
 }
+
+/// For each set of up to eight lanes, their numbers in order.
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
+static CHOSEN_LANES: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut chosen = 0;
+    while chosen < table.len() {
+        let (mut bits, mut nth) = (chosen, 0);
+        while bits != 0 {
+            table[chosen][nth] = bits.trailing_zeros() as u8;
+            bits &= bits - 1;
+            nth += 1;
+        }
+        chosen += 1;
+    }
+    table
+};
 
 /// Work that is written once for every instruction set.
 ///

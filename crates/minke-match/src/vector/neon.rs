@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use super::{Kernel, Simd, Table, WINDOW};
+use super::{CHOSEN_LANES, Kernel, Simd, Table, WINDOW};
 
 /// Proof that this CPU has NEON.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +38,7 @@ impl Neon {
 
 impl Simd for Neon {
     type Vector = uint32x4_t;
+    type Lanes = [u32; 4];
 
     const LANES: usize = 4;
 
@@ -75,6 +76,12 @@ impl Simd for Neon {
     fn or(self, left: uint32x4_t, right: uint32x4_t) -> uint32x4_t {
         // SAFETY: `self` proves NEON.
         unsafe { vorrq_u32(left, right) }
+    }
+
+    #[inline(always)]
+    fn xor(self, left: uint32x4_t, right: uint32x4_t) -> uint32x4_t {
+        // SAFETY: `self` proves NEON.
+        unsafe { veorq_u32(left, right) }
     }
 
     #[inline(always)]
@@ -121,12 +128,26 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn has_any_of(self, values: uint32x4_t, sets: [uint32x4_t; 4]) -> u32 {
+    fn if_has_all(self, values: uint32x4_t, wanted: uint32x4_t, prize: uint32x4_t) -> uint32x4_t {
         // SAFETY: `self` proves NEON.
-        self.top_bits(unsafe {
-            let [a, b, c, d] = sets.map(|set| vbicq_u32(set, values));
-            vceqzq_u32(vminq_u32(vminq_u32(a, b), vminq_u32(c, d)))
-        })
+        self.and(prize, unsafe { vceqq_u32(self.and(values, wanted), wanted) })
+    }
+
+    #[inline(always)]
+    fn pack(self, values: uint32x4_t, chosen: u32) -> [u32; 4] {
+        static BYTE_ORDERS: [[u8; 16]; 16] = {
+            let mut orders = [[0; 16]; 16];
+            let mut at = 0;
+            while at < 256 {
+                let (chosen, byte) = (at / 16, at % 16);
+                orders[chosen][byte] = 4 * CHOSEN_LANES[chosen][byte / 4] + byte as u8 % 4;
+                at += 1;
+            }
+            orders
+        };
+        let order = self.bytes(&BYTE_ORDERS[chosen as usize % 16]);
+        // SAFETY: `self` proves NEON. Any bits make four words.
+        unsafe { std::mem::transmute(vqtbl1q_u8(vreinterpretq_u8_u32(values), order)) }
     }
 
     #[inline(always)]

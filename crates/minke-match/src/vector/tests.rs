@@ -15,6 +15,7 @@ enum Operation {
     Windows,
     And,
     Or,
+    Xor,
     Multiply,
     ShiftLeft,
     ShiftRight,
@@ -22,7 +23,8 @@ enum Operation {
     TopBits,
     Load,
     LookUpNibbles,
-    HasAnyOf,
+    IfHasAll,
+    Pack,
     NonzeroBytes,
 }
 
@@ -63,6 +65,7 @@ impl Kernel for Check {
                 Operation::Windows => (read(left), a),
                 Operation::And => (read(simd.and(left, right)), a & b),
                 Operation::Or => (read(simd.or(left, right)), a | b),
+                Operation::Xor => (read(simd.xor(left, right)), a ^ b),
                 Operation::Multiply => (read(simd.multiply(left, right)), a.wrapping_mul(b)),
                 Operation::ShiftLeft => (read(simd.shift_left(left, counts)), a << (b % 32)),
                 Operation::ShiftRight => (read(simd.shift_right(left, counts)), a >> (b % 32)),
@@ -79,12 +82,17 @@ impl Kernel for Check {
                     let expected = a.to_le_bytes().map(|byte| table[usize::from(byte % 16)]);
                     (read(simd.look_up_nibbles(table, left)), u32::from_le_bytes(expected))
                 }
-                Operation::HasAnyOf => {
-                    // Sets of a few bits, so that both answers come up.
-                    let masks = [0x0f, 0x0f00, 0x0f_0000, 0xf000_0000];
-                    let sets = masks.map(|mask| simd.and(right, simd.splat(mask)));
-                    let expected = masks.iter().any(|mask| b & mask & !a == 0);
-                    (simd.has_any_of(left, sets) >> lane & 1, expected.into())
+                Operation::IfHasAll => {
+                    // Few bits are wanted, so that both answers come up.
+                    let (mask, prize) = (0x8000_0100, a | 1);
+                    let wanted = simd.and(right, simd.splat(mask));
+                    let expected = if b & mask & !a == 0 { prize } else { 0 };
+                    (read(simd.if_has_all(left, wanted, simd.splat(prize))), expected)
+                }
+                Operation::Pack => {
+                    let chosen = b & ((1 << S::LANES) - 1) | 1 << lane;
+                    let before = (chosen & ((1 << lane) - 1)).count_ones();
+                    (simd.pack(left, chosen).as_ref()[before as usize], a)
                 }
                 Operation::NonzeroBytes => {
                     let mask = 0x8001_0410;
@@ -127,6 +135,7 @@ test_each! {
     windows: Windows,
     and: And,
     or: Or,
+    xor: Xor,
     multiply: Multiply,
     shift_left: ShiftLeft,
     shift_right: ShiftRight,
@@ -134,6 +143,7 @@ test_each! {
     top_bits: TopBits,
     load: Load,
     look_up_nibbles: LookUpNibbles,
-    has_any_of: HasAnyOf,
+    if_has_all: IfHasAll,
+    pack: Pack,
     nonzero_bytes: NonzeroBytes,
 }
