@@ -11,6 +11,8 @@ pub(super) const CANDIDATE: Cost = 8;
 pub(super) const TINY_CANDIDATE: Cost = 4;
 /// Looking up a key, a step down a crowd's tree, or comparing a word.
 pub(super) const PROBE: Cost = 5;
+/// Measuring a run for the patterns of one byte.
+pub(super) const RUN: Cost = 15;
 /// A step of the automaton that it has not remembered.
 pub(super) const TRIE_STEP: Cost = 25;
 /// What the automaton needs at best for a byte, beyond the filters' first round.

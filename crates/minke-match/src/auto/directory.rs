@@ -159,34 +159,42 @@ impl Directory {
         let bits = keys.len().next_power_of_two().ilog2().max(2);
         let shift = 32 - bits;
         let ticket = |key: &Key| Ticket::new(key.shape, key.word(patterns));
-        let bucket_of = |key: &Key| ticket(key).slot(shift);
 
-        // A counting sort. `ends[i]` starts as the end of bucket `i`, and counts down to its start.
-        let mut ends = vec![0_u32; 1 << bits];
-        keys.iter().for_each(|key| ends[bucket_of(key)] += 1);
+        // A counting sort. Each bucket holds its size, then its end, and counts down to its start.
+        let mut slots: Box<[Slot]> = vec![Slot { bucket: Bucket(0), marks: 0 }; 1 << bits].into();
+        for ticket in keys.iter().map(ticket) {
+            let slot = &mut slots[ticket.slot(shift)];
+            slot.bucket.0 += 1;
+            slot.marks |= ticket.marks();
+        }
         let mut total = 0;
-        for end in &mut ends {
-            total += *end;
-            *end = total;
+        for Slot { bucket, .. } in &mut slots {
+            total += bucket.0;
+            bucket.0 = total;
         }
         let mut sorted = keys.clone();
         for key in keys.into_iter().rev() {
-            let end = &mut ends[bucket_of(&key)];
+            let Bucket(end) = &mut slots[ticket(&key).slot(shift)].bucket;
             *end -= 1;
             sorted[*end as usize] = key;
         }
 
         let mut crowds = Crowds::default();
         let mut end = sorted.len();
-        for slot in ends.iter_mut().rev() {
-            let start = *slot as usize;
-            *slot = crowds.organise(patterns, &mut sorted, start..end).0;
+        for Slot { bucket, .. } in slots.iter_mut().rev() {
+            let start = bucket.0 as usize;
+            *bucket = crowds.organise(patterns, &mut sorted, start..end);
             end = start;
         }
-        let mut slots: Box<[Slot]> =
-            ends.into_iter().map(|bucket| Slot { bucket: Bucket(bucket), marks: 0 }).collect();
-        sorted.iter().for_each(|key| slots[bucket_of(key)].marks |= ticket(key).marks());
-        let entries = sorted.into_iter().map(|key| Entry::new(key, patterns)).collect();
+        let entries = sorted.iter().enumerate().map(|(index, &key)| {
+            // The keys are in no order of their patterns, which a huge set has far from the cache.
+            if let Some([near, .., far]) = sorted.get(index + 8..index + 16) {
+                prefetch(patterns, far.pattern as usize);
+                prefetch(patterns[near.pattern as usize].bytes, 0);
+            }
+            Entry::new(key, patterns)
+        });
+        let entries = entries.collect();
         Self { slots, shift, entries, crowds }
     }
 

@@ -63,9 +63,10 @@ impl Fallback {
             haystack,
             owned,
             state: ROOT,
-            scatter: (start as u32).wrapping_mul(0x9e37_79b1) >> 21 ^ 0x4d5 | 1,
+            scatter: (start as u32 + 1).wrapping_mul(0x9e37_79b1),
             newer: [Transition::UNKNOWN; SETS],
             older: [Transition::UNKNOWN; SETS],
+            rows: [0; SETS],
         };
         output.origin = start;
         run.read(start.saturating_sub(REACH)..start, output)?;
@@ -118,18 +119,20 @@ struct Run<'a> {
     scatter: u32,
     newer: [Transition; SETS],
     older: [Transition; SETS],
+    /// The hash of each newer transition's target, so that a step waits for one load and no more.
+    rows: [u16; SETS],
 }
 
 impl Run<'_> {
     /// Steps over `range`, and counts the transitions that it did not remember.
     fn read(&mut self, range: Range<usize>, output: &mut Output) -> Result<usize, Stop> {
-        let (mut state, mut misses) = (self.state, 0);
+        let (mut state, mut row, mut misses) = (self.state, self.hash(self.state), 0);
         for (&byte, at) in self.haystack[range.clone()].iter().zip(range) {
             let from = (state << 8 | u32::from(byte)) << 1;
-            let set = (state + u32::from(byte) * self.scatter) as usize % SETS;
+            let set = row + self.hash(byte.into());
             let newer = self.newer[set];
             if newer.from == from {
-                state = newer.to;
+                (state, row) = (newer.to, self.rows[set].into());
                 continue;
             }
             if newer.from == from | 1 {
@@ -142,11 +145,19 @@ impl Run<'_> {
                 state = self.fallback.trie.step(state, byte);
                 let has_patterns = self.fallback.trie.patterns(state).next().is_some();
                 self.newer[set] = Transition { from: from | u32::from(has_patterns), to: state };
+                self.rows[set] = self.hash(state) as u16;
             }
+            row = self.hash(state);
             self.report(state, at + 1, output)?;
         }
         self.state = state;
         Ok(misses)
+    }
+
+    /// Under half of `SETS`, so that the sum of two is a set.
+    #[inline(always)]
+    fn hash(&self, value: u32) -> usize {
+        (value.wrapping_mul(self.scatter) >> (33 - SETS.ilog2())) as usize
     }
 
     #[inline(always)]

@@ -61,10 +61,13 @@ pub(super) fn choose(patterns: &[Pattern]) -> Vec<Key> {
         for shape in Shape::ALL.into_iter().rev().filter(|shape| shape.suits(bytes.len())) {
             census.rate_windows(bytes, shape.width(), &mut sums, |offset, rarity| {
                 let key = Key { pattern: index, offset: offset as u16, shape };
-                let merit = rarity - if key.starts_with_run(patterns) { RUN_PENALTY } else { 0 };
                 let best = &mut best[key.sample().rem_euclid(2) as usize];
-                if best.is_none_or(|(so_far, _)| merit > so_far) {
-                    *best = Some((merit, key));
+                let beats_best = |merit| best.is_none_or(|(so_far, _)| merit > so_far);
+                if beats_best(rarity) {
+                    let merit = rarity - RUN_PENALTY * i32::from(key.starts_with_run(patterns));
+                    if beats_best(merit) {
+                        *best = Some((merit, key));
+                    }
                 }
             });
             if best.iter().all(|best| best.is_some_and(|(merit, _)| merit > -RUN_PENALTY / 2)) {

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::cost;
 use super::output::{Output, Stop};
 use super::shape::MIN_KEYED;
 use super::sweep::{BLOCK, Candidate, Filter, Step, position};
@@ -69,6 +70,7 @@ impl Runs {
         output: &mut Output,
     ) -> Result<(), Stop> {
         let input = &input[..input.len().min(BLOCK + LONGEST)];
+        output.spent += cost::TINY_CANDIDATE * starts.len();
         for start in starts.iter().copied().map(position) {
             let folded = input[start] | 0x20;
             let [first, end] = [0, 1].map(|nth| self.starts[usize::from(folded) + nth] as usize);
@@ -79,6 +81,7 @@ impl Runs {
             for alike in
                 self.repeats[first..end].chunk_by(|left, right| left.kind() == right.kind())
             {
+                output.spent += cost::RUN;
                 report_in(input, run.clone(), alike, output)?;
             }
         }
