@@ -25,8 +25,12 @@ impl<'a> Worker<'a> {
         if outputs.describes_alerts() {
             described.extend(minke_proto::protocols().iter().map(|protocol| protocol.id));
         }
+        let mut tracker = Tracker::new(database, settings, described);
+        if outputs.logs_files() {
+            tracker.parsers.log_files();
+        }
         Self {
-            tracker: Tracker::new(database, settings, described),
+            tracker,
             judge: Judge::new(database, settings, outputs.writer()),
             now: Timestamp::default(),
         }

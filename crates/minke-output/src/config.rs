@@ -51,6 +51,8 @@ pub struct EveConfig {
     pub tagged_packets: bool,
     /// The protocols whose transactions get records.
     pub protocols: Vec<ProtocolId>,
+    /// Whether files get `fileinfo` records.
+    pub files: bool,
     /// Whether flows get records as they end.
     pub flows: bool,
     /// Whether counters get `stats` records.
@@ -67,6 +69,7 @@ impl EveConfig {
             alerts: None,
             tagged_packets: false,
             protocols: Vec::new(),
+            files: false,
             flows: false,
             stats: false,
         }
@@ -79,6 +82,7 @@ impl EveConfig {
             alerts: Some(AlertFields::default()),
             tagged_packets: true,
             protocols: minke_proto::protocols().iter().map(|protocol| protocol.id).collect(),
+            files: true,
             flows: true,
             stats: true,
             ..Self::empty(file)

@@ -42,6 +42,11 @@ impl Outputs {
         protocols
     }
 
+    /// Whether any log has a record for each file.
+    pub fn logs_files(&self) -> bool {
+        self.eve.iter().any(|(config, _)| config.files)
+    }
+
     /// Whether any output shows the transaction that an alert is about.
     pub fn describes_alerts(&self) -> bool {
         let describes = |config: &EveConfig| config.alerts.is_some_and(|fields| fields.transaction);

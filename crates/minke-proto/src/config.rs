@@ -1,4 +1,4 @@
-use crate::ProtocolSet;
+use minke_rules::ProtocolSet;
 
 /// The settings of all parsers. The defaults are those that Suricata ships.
 #[derive(Clone, Debug)]
@@ -9,6 +9,8 @@ pub struct ProtoConfig {
     pub request_body_limit: usize,
     /// How much of an HTTP response's decoded body is inspected. With 0, as much as memory allows.
     pub response_body_limit: usize,
+    /// How much is inspected of a file that another protocol than HTTP carries.
+    pub file_limit: usize,
     /// How many content codings are undone on one body. With 0, as many as minke can: eight.
     pub decompress_layer_limit: usize,
     /// Whether a URI's path is percent-decoded twice.
@@ -23,7 +25,8 @@ pub struct ProtoConfig {
 impl Default for ProtoConfig {
     fn default() -> Self {
         Self {
-            enabled: ProtocolSet::all(),
+            enabled: ProtocolSet::ALL,
+            file_limit: 1 << 20,
             request_body_limit: 100 * 1024,
             response_body_limit: 100 * 1024,
             decompress_layer_limit: 2,

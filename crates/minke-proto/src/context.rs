@@ -1,9 +1,10 @@
 use minke_net::Direction;
-use minke_rules::{FieldId, ProtocolId};
+use minke_rules::{FieldId, ProtocolId, ProtocolSet};
 
 use crate::decompress::Decompressor;
 use crate::http::Header;
-use crate::{FieldSet, Part, ProtoConfig, ProtocolSet, Stage};
+use crate::transaction::FRAME_TRANSACTION;
+use crate::{Announcement, FieldSet, Part, ProtoConfig, Stage};
 
 /// The most that each of a worker's two pools of parts keeps, in parts and in bytes.
 const POOL_PARTS: usize = 4096;
@@ -33,6 +34,10 @@ pub enum Parsed {
     },
     /// The supposed client is the server. All that follows, in and out, uses corrected directions.
     Reversed,
+    /// The two hosts have agreed on another connection.
+    Announced(Announcement),
+    /// The stream is worth following past the reassembly depth, as a file share is.
+    LongLived,
 }
 
 macro_rules! counters {
@@ -91,6 +96,7 @@ pub struct Context {
     pub(crate) headers: Vec<Header>,
     wanted: FieldSet,
     logged: ProtocolSet,
+    pub(crate) logs_files: bool,
     output: Vec<Parsed>,
     /// By stage, so that a body gets memory that has held a body before.
     pools: [Pool; 2],
@@ -117,10 +123,16 @@ impl Context {
             headers: Vec::new(),
             wanted,
             logged: logged.into_iter().collect(),
+            logs_files: false,
             output: Vec::new(),
             pools: Default::default(),
             held: 0,
         }
+    }
+
+    /// Makes parsers gather what `fileinfo` records need.
+    pub fn log_files(&mut self) {
+        self.logs_files = true;
     }
 
     /// All that has been parsed and not yet taken.
@@ -189,6 +201,22 @@ impl Context {
     pub(crate) fn finish(&mut self, protocol: ProtocolId, transaction: u64) {
         self.counters.transactions += 1;
         self.output.push(Parsed::Finished { protocol, transaction });
+    }
+
+    /// Hands a frame to the rules that name it. It belongs to no transaction of the protocol.
+    pub(crate) fn frame(
+        &mut self,
+        protocol: ProtocolId,
+        direction: Direction,
+        frame: FieldId,
+        bytes: &[u8],
+    ) {
+        if self.wants(frame) {
+            let mut part = self.part(protocol, FRAME_TRANSACTION, direction, Stage::Head);
+            part.set_bytes(frame, bytes);
+            self.output.push(Parsed::Part(part));
+            self.output.push(Parsed::Finished { protocol, transaction: FRAME_TRANSACTION });
+        }
     }
 
     pub(crate) fn signal(&mut self, signal: Parsed) {

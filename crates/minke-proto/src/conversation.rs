@@ -1,9 +1,9 @@
 use minke_net::{Direction, PerDirection};
-use minke_rules::ProtocolId;
+use minke_rules::{ProtocolId, ProtocolSet};
 
 use crate::parser::{Handover, Opening, Outcome, Parser, Ports, Sample, Transport};
 use crate::recognition::{Backlog, Finding, identify};
-use crate::{Context, Parsed};
+use crate::{Announcement, Context, Parsed};
 
 /// How often a flow may change its protocol. The last one is kept, but no longer parsed.
 const SWITCH_LIMIT: u8 = 8;
@@ -18,6 +18,13 @@ pub enum Recognition {
     Failed,
     /// It is this one, until it hands the flow to another.
     Known(ProtocolId),
+}
+
+impl Recognition {
+    /// Whether the protocol is known to be one of `protocols`.
+    pub const fn is_in(self, protocols: ProtocolSet) -> bool {
+        matches!(self, Self::Known(protocol) if protocols.contains(protocol))
+    }
 }
 
 /// The application layer of one flow. [`Conversation::close`] must be its last call.
@@ -60,6 +67,20 @@ impl Conversation {
     /// Whether the last byte fed in `direction` is known to have ended a message.
     pub fn is_between_messages(&self, direction: Direction) -> bool {
         matches!(&self.state, State::Parsing(parser) if parser.is_between_messages(direction))
+    }
+
+    /// Whether it has been fed nothing yet.
+    pub fn is_silent(&self) -> bool {
+        matches!(self.state, State::Silent)
+    }
+
+    /// Skips recognition on a silent stream that another flow announced.
+    pub fn assume(&mut self, context: &Context, announcement: Announcement, ports: Ports) {
+        let Announcement { protocol, details, .. } = announcement;
+        if self.is_silent() && context.config.enabled.contains(protocol) {
+            let (transport, details) = (Transport::Stream, Some(details));
+            self.open(protocol, Opening { transport, ports, details, first_transaction: 0 });
+        }
     }
 
     /// Says that the flow's client is a guess, which the first bytes may overturn.
@@ -105,7 +126,7 @@ impl Conversation {
                 return self.refute(context, direction);
             };
             (direction, ports) = self.orient(context, reversed, direction, ports);
-            self.open(protocol, Opening { transport, first_transaction: 0 });
+            self.open(protocol, Opening { transport, ports, details: None, first_transaction: 0 });
         }
         self.parse(context, direction, bytes, ports);
     }
@@ -254,7 +275,8 @@ impl Conversation {
         last: Direction,
         ports: Ports,
     ) {
-        let mut opening = Opening { transport: Transport::Stream, first_transaction: 0 };
+        let mut opening =
+            Opening { transport: Transport::Stream, ports, details: None, first_transaction: 0 };
         let State::Probing(mut backlog) = std::mem::take(&mut self.state) else {
             return self.open(protocol, opening);
         };

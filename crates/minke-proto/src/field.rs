@@ -2,10 +2,10 @@ use minke_net::Direction;
 use minke_rules::{FieldId, FieldKeyword, FieldSyntax, ProtocolId};
 
 /// Every [`FieldId`] is below this.
-pub const FIELD_LIMIT: usize = 2048;
+pub const FIELD_LIMIT: usize = 4096;
 
 /// Ids are dealt in blocks: the first to the fields of files, then one to each protocol.
-pub(crate) const BLOCK_SIZE: u16 = 48;
+pub(crate) const BLOCK_SIZE: u16 = 64;
 
 /// Something that a parser extracts for rules: a buffer or a number.
 #[derive(Clone, Copy, Debug)]
@@ -48,11 +48,19 @@ pub enum Stage {
     Head,
     /// An HTTP body, a TLS certificate chain.
     Body,
+    /// The end of a file, when its size and digests are known.
+    End,
 }
 
 /// A set of fields.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FieldSet([u64; FIELD_LIMIT / 64]);
+
+impl Default for FieldSet {
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
 
 impl FieldSet {
     /// Every field.
@@ -94,6 +102,25 @@ pub(crate) const fn shared(table: &[Field], id: FieldId) -> Field {
     table[(id.0 % BLOCK_SIZE) as usize]
 }
 
+pub(crate) const fn joined_length(tables: &[&[Field]]) -> usize {
+    match tables {
+        [first, rest @ ..] => first.len() + joined_length(rest),
+        [] => 0,
+    }
+}
+
+pub(crate) const fn joined<const N: usize>(mut tables: &[&[Field]]) -> [Field; N] {
+    let keyword = FieldKeyword { names: &[], syntax: STICKY, help: "" };
+    let mut all = [Field { id: FieldId(0), keyword, sides: Sides::Both, stage: Stage::Head }; N];
+    let mut rest: &mut [Field] = &mut all;
+    while let [table, later @ ..] = tables {
+        let (front, back) = rest.split_at_mut(table.len());
+        front.copy_from_slice(table);
+        (rest, tables) = (back, later);
+    }
+    all
+}
+
 /// The syntax of a buffer that has only a sticky keyword.
 pub(crate) const STICKY: FieldSyntax = FieldSyntax::Buffer { modifiers: &[], pcre_flag: None };
 
@@ -105,8 +132,11 @@ pub(crate) const fn modified(modifiers: &'static [&'static str], flag: char) -> 
 /// The syntax of a number without named values.
 pub(crate) const NUMBER: FieldSyntax = FieldSyntax::Number { names: &[] };
 
+/// The syntax of a frame, whose name starts with its protocol's.
+pub(crate) const FRAME: FieldSyntax = FieldSyntax::Frame;
+
 /// Declares a constant [`FieldId`] for each field, and their table `FIELDS`. A field's doc comment,
-/// of one line, is its help on the reference page.
+/// of one line, is its help on the reference page. `shares` lists tables of other modules' fields.
 macro_rules! fields {
     (
         block: $block:expr;
@@ -124,7 +154,7 @@ macro_rules! fields {
                 $crate::field::field_id($block, Position::$id as u16);
         )*
 
-        pub(crate) const FIELDS: &[$crate::Field] = &[
+        const OWN_FIELDS: &[$crate::Field] = &[
             $($crate::Field {
                 id: $id,
                 keyword: minke_rules::FieldKeyword {
@@ -135,8 +165,12 @@ macro_rules! fields {
                 sides: $crate::Sides::$sides,
                 stage: $crate::Stage::$stage,
             },)*
-            $($($shared,)+)?
         ];
+
+        pub(crate) const FIELDS: &[$crate::Field] = &{
+            const TABLES: &[&[$crate::Field]] = &[OWN_FIELDS, $($($shared,)+)?];
+            $crate::field::joined::<{ $crate::field::joined_length(TABLES) }>(TABLES)
+        };
     };
 }
 pub(crate) use fields;

@@ -6,12 +6,14 @@
 //! A parser keeps only what it needs to find the next message. What it has understood leaves it as
 //! a [`Part`], which never changes again, so matching can run later or on another thread.
 
+mod ber;
 mod config;
 mod context;
 mod conversation;
 mod decompress;
 mod field;
 mod file;
+mod framer;
 mod memory;
 mod parser;
 mod protocol;
@@ -22,16 +24,46 @@ mod registry;
 mod text;
 mod transaction;
 
+mod bittorrent;
+mod dcerpc;
+mod dhcp;
+mod dnp3;
 mod dns;
+mod enip;
+mod ftp;
+mod ftp_data;
 mod http;
+mod http2;
+mod ike;
+mod imap;
+mod kerberos;
+mod mime;
+mod modbus;
+mod mqtt;
+mod nfs;
+mod ntp;
+mod pgsql;
+mod pop3;
+mod quic;
+mod rdp;
+mod rfb;
+mod sip;
+mod smb;
+mod smtp;
+mod snmp;
+mod ssh;
+mod telnet;
+mod tftp;
 mod tls;
 
+pub use ber::BerHeader;
 pub use config::ProtoConfig;
 pub use context::{Context, Parsed, ProtoCounters};
 pub use conversation::{Conversation, Recognition};
 pub use field::{FIELD_LIMIT, Field, FieldSet, Sides, Stage};
-pub use parser::Ports;
-pub use protocol::{Describe, Protocol, ProtocolSet};
+pub use file::file_records;
+pub use parser::{Announcement, Ports};
+pub use protocol::{Describe, Protocol};
 pub use record::Record;
 pub use registry::{
     describe_for_alert, field, ids, protocol, protocol_named, protocols, records, vocabulary,

@@ -1,5 +1,7 @@
 //! What a protocol's module implements.
 
+use std::sync::Arc;
+
 use minke_net::{Direction, PerDirection};
 use minke_rules::ProtocolId;
 
@@ -54,11 +56,24 @@ pub(crate) enum Verdict {
 }
 
 /// What a new parser is told.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Opening {
     pub transport: Transport,
+    pub ports: Ports,
+    /// The [`Announcement::details`] of a flow that another announced.
+    pub details: Option<Arc<[u8]>>,
     /// Not 0 when the flow has carried the protocol before, as with HTTP inside `CONNECT`.
     pub first_transaction: u64,
+}
+
+/// A connection that two hosts agree on in another, as FTP's for data.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Announcement {
+    /// The TCP port that one of them listens on.
+    pub port: u16,
+    pub(crate) protocol: ProtocolId,
+    /// What the announcing parser tells the new one.
+    pub(crate) details: Arc<[u8]>,
 }
 
 /// What becomes of a parser after a call.

@@ -15,7 +15,7 @@ pub(crate) type RecordSink<'a> = &'a mut dyn FnMut(&'static str, Direction, Desc
 pub struct Protocol {
     /// Its id.
     pub id: ProtocolId,
-    /// Its name, then its other spellings.
+    /// Its name, then other names that cover it, as `http` covers `http2`.
     pub names: &'static [&'static str],
     /// The anomalies that its parser reports, without the protocol's name in front.
     pub events: &'static [&'static str],
@@ -25,8 +25,6 @@ pub struct Protocol {
     pub over_tcp: bool,
     /// Whether it is recognised on UDP.
     pub over_udp: bool,
-    /// Whether each transaction is one message, and so has only one direction.
-    pub one_sided: bool,
     pub(crate) probe: fn(&Sample<'_>) -> Verdict,
     pub(crate) open: fn(Opening) -> Box<dyn Parser>,
     pub(crate) records: fn(&Transaction, RecordSink<'_>),
@@ -39,40 +37,6 @@ impl Protocol {
             Transport::Stream => self.over_tcp,
             Transport::Datagram => self.over_udp,
         }
-    }
-}
-
-/// A set of protocols.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ProtocolSet(u64);
-
-impl ProtocolSet {
-    /// Every protocol.
-    pub fn all() -> Self {
-        crate::protocols().iter().map(|protocol| protocol.id).collect()
-    }
-
-    /// Adds a protocol.
-    pub fn insert(&mut self, protocol: ProtocolId) {
-        self.0 |= 1 << protocol.0;
-    }
-
-    /// Takes a protocol out.
-    pub fn remove(&mut self, protocol: ProtocolId) {
-        self.0 &= !(1 << protocol.0);
-    }
-
-    /// Whether it holds a protocol.
-    pub fn contains(self, protocol: ProtocolId) -> bool {
-        self.0 >> protocol.0 & 1 != 0
-    }
-}
-
-impl FromIterator<ProtocolId> for ProtocolSet {
-    fn from_iter<I: IntoIterator<Item = ProtocolId>>(protocols: I) -> Self {
-        let mut set = Self::default();
-        protocols.into_iter().for_each(|protocol| set.insert(protocol));
-        set
     }
 }
 

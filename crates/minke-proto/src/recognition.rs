@@ -1,11 +1,11 @@
 //! Finding a flow's protocol from the first bytes of either direction.
 
 use minke_net::{Direction, PerDirection};
-use minke_rules::ProtocolId;
+use minke_rules::{ProtocolId, ProtocolSet};
 
 use crate::memory::Held;
 use crate::parser::{Sample, Transport, Verdict};
-use crate::{Context, ProtocolSet, protocol, protocols};
+use crate::{Context, protocol, protocols};
 
 /// How much of a direction is kept while the other may still reveal the protocol.
 const BACKLOG_LIMIT: usize = 64 * 1024;

@@ -4,7 +4,7 @@ use minke_net::Direction;
 use minke_rules::{FieldId, FieldWord, ProtocolId, ProtocolWord, Vocabulary};
 
 use crate::field::{BLOCK_SIZE, block_of};
-use crate::{Describe, Field, Protocol, Record, Transaction};
+use crate::{Describe, Field, Part, Protocol, Record, Transaction};
 
 macro_rules! register {
     ($($id:ident: $module:ident,)*) => {
@@ -30,8 +30,35 @@ macro_rules! register {
 // Protocols are probed in this order, so those with the plainest signatures come first.
 register! {
     HTTP: http,
+    HTTP2: http2,
     TLS: tls,
+    SSH: ssh,
+    SMB: smb,
+    DCERPC: dcerpc,
+    SMTP: smtp,
+    FTP: ftp,
+    FTP_DATA: ftp_data,
+    IMAP: imap,
+    POP3: pop3,
+    RFB: rfb,
+    SIP: sip,
     DNS: dns,
+    QUIC: quic,
+    MQTT: mqtt,
+    KERBEROS: kerberos,
+    NFS: nfs,
+    SNMP: snmp,
+    DHCP: dhcp,
+    IKE: ike,
+    NTP: ntp,
+    TFTP: tftp,
+    MODBUS: modbus,
+    ENIP: enip,
+    DNP3: dnp3,
+    PGSQL: pgsql,
+    RDP: rdp,
+    TELNET: telnet,
+    BITTORRENT: bittorrent,
 }
 
 /// Every protocol, indexed by its id.
@@ -46,7 +73,8 @@ pub fn protocol(id: ProtocolId) -> &'static Protocol {
 
 /// The protocol with this name or spelling.
 pub fn protocol_named(name: &str) -> Option<&'static Protocol> {
-    PROTOCOLS.iter().find(|protocol| protocol.names.contains(&name))
+    let covered = PROTOCOLS.iter().filter(|protocol| protocol.names.contains(&name));
+    covered.min_by_key(|protocol| protocol.names[0] != name)
 }
 
 /// The field with an id from this crate.
@@ -80,7 +108,9 @@ pub fn records(
     transaction: &Transaction,
     mut sink: impl FnMut(&'static str, Direction, Describe<'_>),
 ) {
-    (protocol(transaction.protocol).records)(transaction, &mut sink);
+    if !transaction.is_frame() {
+        (protocol(transaction.protocol).records)(transaction, &mut sink);
+    }
 }
 
 /// Writes the protocol's top-level keys of an alert raised in `direction`.
@@ -89,5 +119,14 @@ pub fn describe_for_alert(
     direction: Direction,
     record: &mut dyn Record,
 ) {
-    (protocol(transaction.protocol).describe_for_alert)(transaction, direction, record);
+    if !transaction.is_frame() {
+        return (protocol(transaction.protocol).describe_for_alert)(transaction, direction, record);
+    }
+    for (id, bytes) in transaction.parts.iter().flat_map(Part::buffers) {
+        let name = field(id).keyword.names[0];
+        record.open_object("frame");
+        record.text("type", name.split_once('.').map_or(name, |(_, kind)| kind).as_bytes());
+        record.number("length", bytes.len() as u64);
+        record.close();
+    }
 }

@@ -5,6 +5,9 @@ use minke_rules::{FieldId, ProtocolId};
 
 use crate::Stage;
 
+/// The number of the transaction that stands in for a frame.
+pub(crate) const FRAME_TRANSACTION: u64 = u64::MAX;
+
 /// A finished piece of a transaction: one stage of one direction.
 #[derive(Clone, Debug)]
 pub struct Part {
@@ -20,7 +23,8 @@ pub struct Part {
     pub(crate) buffers: Vec<(FieldId, u32, u32)>,
     pub(crate) numbers: Vec<(FieldId, u64)>,
     pub(crate) events: Vec<u16>,
-    /// What log records need, whether or not a rule wants it. Each protocol has its own keys.
+    /// What log records need, whether or not a rule wants it. Each protocol has its own keys,
+    /// below 224; the rest are those of files.
     pub(crate) notes: Vec<(u8, Note)>,
 }
 
@@ -90,6 +94,12 @@ impl Part {
         self.set(field, range);
     }
 
+    /// Sets a buffer to a copy of `bytes`.
+    pub(crate) fn set_bytes(&mut self, field: FieldId, bytes: &[u8]) {
+        let range = self.append(bytes);
+        self.set(field, range);
+    }
+
     pub(crate) fn set_number(&mut self, field: FieldId, value: u64) {
         self.numbers.push((field, value));
     }
@@ -106,12 +116,22 @@ impl Part {
         self.notes.push((key, Note::Text(range.start as u32, range.end as u32)));
     }
 
+    /// Notes a copy of `bytes`.
+    pub(crate) fn note_bytes(&mut self, key: u8, bytes: &[u8]) {
+        let range = self.append(bytes);
+        self.note_text(key, range);
+    }
+
     pub(crate) fn note_number(&mut self, key: u8, value: u64) {
         self.notes.push((key, Note::Number(value)));
     }
 
     pub(crate) fn noted_text(&self, key: u8) -> Option<&[u8]> {
-        self.notes.iter().find_map(|&(noted, note)| match note {
+        self.noted_texts(key).next()
+    }
+
+    pub(crate) fn noted_texts(&self, key: u8) -> impl Iterator<Item = &[u8]> {
+        self.notes.iter().filter_map(move |&(noted, note)| match note {
             Note::Text(start, end) if noted == key => self.bytes.get(start as usize..end as usize),
             _ => None,
         })
@@ -137,6 +157,11 @@ pub struct Transaction {
 }
 
 impl Transaction {
+    /// Whether it only stands in for a frame, and so has no number and no record.
+    pub fn is_frame(&self) -> bool {
+        self.id == FRAME_TRANSACTION
+    }
+
     /// The values of a buffer in one direction.
     pub fn buffers(&self, field: FieldId, direction: Direction) -> impl Iterator<Item = &[u8]> {
         self.side(direction)

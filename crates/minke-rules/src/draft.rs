@@ -19,6 +19,8 @@ pub(crate) struct Draft<'a> {
     pub context: &'a mut Context,
     /// Each character of the rule stands for one byte.
     pub latin1: bool,
+    /// The protocol in the header, as written.
+    pub protocol: &'a str,
     /// The option being read.
     pub span: Span,
     /// The option before it.
@@ -51,6 +53,7 @@ impl<'a> Draft<'a> {
             lexicon,
             context,
             latin1,
+            protocol: "",
             span: Span::default(),
             previous_span: Span::default(),
             searches: Searches::default(),

@@ -71,7 +71,7 @@ pub(crate) fn parse(
     let at = |word| move |fault: Fault| fault.at(line.span(word));
     let protocol = match find(name, PROTOCOLS) {
         Some(protocol) => protocol,
-        None => HeaderProtocol::Application(lexicon.protocol(name).map_err(at(name))?.id),
+        None => HeaderProtocol::Application(lexicon.protocols(name).map_err(at(name))?),
     };
     let mut endpoint = |(addresses, ports)| -> Parsed<Endpoint> {
         Ok(Endpoint {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::diagnostic::{Fault, Parsed, Quoted};
 use crate::keywords::{Keyword, keywords};
-use crate::{FieldId, FieldSyntax, FieldWord, ProtocolWord, Vocabulary};
+use crate::{FieldId, FieldSyntax, FieldWord, ProtocolSet, ProtocolWord, Vocabulary};
 
 /// What an option's name stands for.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub(crate) struct Lexicon {
 impl Lexicon {
     pub fn new(vocabulary: Vocabulary) -> Self {
         let mut words = HashMap::default();
-        for field in &vocabulary.fields {
+        for field in vocabulary.fields.iter().filter(|field| !is_frame(field)) {
             words.extend(field.keyword.names.iter().map(|&name| (name, Word::Field(*field))));
             if let FieldSyntax::Buffer { modifiers, .. } = field.keyword.syntax {
                 words.extend(modifiers.iter().map(|&name| (name, Word::Modifier(field.id))));
@@ -62,12 +62,40 @@ impl Lexicon {
         })
     }
 
+    /// The protocol that has `name` as its own, or else the first that the name covers.
     pub fn protocol(&self, name: &str) -> Parsed<&ProtocolWord> {
-        let protocols = &self.vocabulary.protocols;
-        let is_named =
-            |word: &&ProtocolWord| word.names.iter().any(|n| n.eq_ignore_ascii_case(name));
-        protocols.iter().find(is_named).ok_or_else(|| {
+        let covered = self.covered_by(name);
+        covered.min_by_key(|word| !word.names[0].eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let names = self.vocabulary.protocols.iter().map(|word| word.names[0]);
             Fault::new(format!("the protocol {} is unknown or not supported", Quoted(name)))
+                .suggest(name, names)
         })
     }
+
+    /// Every protocol that `name` covers.
+    pub fn protocols(&self, name: &str) -> Parsed<ProtocolSet> {
+        self.protocol(name)?;
+        Ok(self.covered_by(name).map(|word| word.id).collect())
+    }
+
+    /// The frame called `name`, which may leave out the `protocol` that the rule's header names.
+    pub fn frame(&self, name: &str, protocol: &str) -> Parsed<FieldId> {
+        let frames = || self.vocabulary.fields.iter().filter(|field| is_frame(field));
+        let names = |field: &FieldWord| field.keyword.names.iter().copied();
+        let find = |name: &str| frames().find(|field| names(field).any(|known| known == name));
+        let found = find(&format!("{protocol}.{name}")).or_else(|| find(name));
+        found.map(|field| field.id).ok_or_else(|| {
+            Fault::new(format!("the frame {} is unknown or not supported", Quoted(name)))
+                .suggest(name, frames().flat_map(names))
+        })
+    }
+
+    fn covered_by(&self, name: &str) -> impl Iterator<Item = &ProtocolWord> {
+        let covers = move |known: &&str| known.eq_ignore_ascii_case(name);
+        self.vocabulary.protocols.iter().filter(move |word| word.names.iter().any(covers))
+    }
+}
+
+fn is_frame(field: &FieldWord) -> bool {
+    matches!(field.keyword.syntax, FieldSyntax::Frame)
 }

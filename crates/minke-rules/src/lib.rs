@@ -19,6 +19,7 @@ mod context;
 mod diagnostic;
 mod draft;
 mod filters;
+pub mod grammar;
 mod header;
 mod keywords;
 mod lexicon;
@@ -40,5 +41,6 @@ pub use loader::{Loader, RuleSet};
 pub use source::LoadError;
 pub use variables::{VariableError, Variables};
 pub use vocabulary::{
-    FieldId, FieldKeyword, FieldSyntax, FieldWord, ProtocolId, ProtocolWord, Vocabulary,
+    FieldId, FieldKeyword, FieldSyntax, FieldTest, FieldWord, ProtocolId, ProtocolSet,
+    ProtocolWord, Vocabulary,
 };

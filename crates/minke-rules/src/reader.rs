@@ -21,6 +21,7 @@ pub(crate) fn read(line: &Line<'_>, lexicon: &Lexicon, context: &mut Context) ->
     let mut build = |mut options: Options<'_>| {
         let header = header::parse(head, line, lexicon, context)?;
         let mut draft = Draft::new(lexicon, context, line.latin1, alerts);
+        draft.protocol = head.split_whitespace().nth(1).unwrap_or_default();
         for option in options.by_ref() {
             let span = line.span(option.text);
             draft.previous_span = std::mem::replace(&mut draft.span, span);

@@ -4,10 +4,11 @@
 //! regexes go to the payload unless a modifier or flag moves them, and the other relative steps
 //! follow the step before them, wherever that went.
 
+use crate::FieldId;
 use crate::diagnostic::{Fault, Parsed, Quoted, refuse};
 use crate::draft::exact;
 use crate::model::{
-    Buffer, Content, Inspection, Located, Operand, Span, Step, Transform, Variable,
+    Buffer, Comparison, Content, Inspection, Located, Operand, Span, Step, Transform, Variable,
 };
 
 /// A list of steps: those of an inspection, or those on the bytes that it last decoded.
@@ -47,6 +48,13 @@ impl Searches {
         let list = self.open(buffer, span);
         self.sticky = Some(Sticky { list, span, used: false, yields });
         Ok(())
+    }
+
+    /// Makes a frame sticky. Unlike a buffer, it is worth naming without a search.
+    pub fn select_frame(&mut self, frame: FieldId, span: Span) -> Parsed {
+        self.select(Buffer::Field(frame), span, false)?;
+        let any_size = Comparison { low: 0, high: u64::MAX, negated: false };
+        self.push(Located { value: Step::Size(any_size), span })
     }
 
     /// Makes the bytes of the last `base64_decode` sticky.

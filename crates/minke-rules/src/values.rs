@@ -6,17 +6,17 @@ use crate::diagnostic::{Fault, Parsed, Quoted, refuse};
 use crate::model::{Comparison, Relation};
 
 /// Splits a leading `!` from `text`.
-pub(crate) fn negation(text: &str) -> (bool, &str) {
+pub fn negation(text: &str) -> (bool, &str) {
     text.strip_prefix('!').map_or((false, text), |rest| (true, rest.trim_start()))
 }
 
 /// The trimmed pieces between commas.
-pub(crate) fn arguments(text: &str) -> impl Iterator<Item = &str> {
+pub fn arguments(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').map(str::trim)
 }
 
 /// Splits `track by_src` into its first word and the rest.
-pub(crate) fn first_word(text: &str) -> (&str, &str) {
+pub fn first_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
 }
 
@@ -155,7 +155,7 @@ pub(crate) fn quoted(text: &str) -> Parsed<&str> {
 }
 
 /// `text` without its double quotes, if it has them.
-pub(crate) fn unquoted(text: &str) -> &str {
+pub fn unquoted(text: &str) -> &str {
     text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
 }
 

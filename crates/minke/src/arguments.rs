@@ -106,8 +106,8 @@ pub struct Common {
     /// The networks to protect, as in 10.0.0.0/8,2001:db8::/32, or any [default: private IPv4]
     #[arg(long, value_name = "LIST")]
     pub home_net: Option<String>,
-    /// The language of the rules; minke reads Suricata's and Snort 2's with one grammar
-    #[arg(long, value_name = "NAME", value_parser = ["auto", "suricata", "snort2"])]
+    /// The language of the rules [default: auto, which recognises it file by file]
+    #[arg(long, value_name = "NAME", value_parser = ["auto", "suricata", "snort2", "snort3"])]
     pub dialect: Option<String>,
     /// Say more: the matcher, the instruction set, timings, every diagnostic
     #[arg(short = 'v', action = clap::ArgAction::Count)]

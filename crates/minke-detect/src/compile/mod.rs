@@ -6,7 +6,7 @@ mod traits;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
-use minke_rules::ProtocolId;
+use minke_rules::ProtocolSet;
 use minke_rules::model::{
     BitChange, Buffer, Condition, Effect, FlowintOperand, FlowintTest, HeaderProtocol, Located,
     PacketNumber, Regex, Rule, Span, Step,
@@ -28,8 +28,8 @@ pub(crate) struct RuleId(pub(crate) u32);
 pub(crate) struct CompiledRule {
     pub(crate) needs: Traits,
     pub(crate) scope: Scope,
-    /// The protocol that the header names.
-    pub(crate) application: Option<ProtocolId>,
+    /// The protocols that the header names.
+    pub(crate) application: Option<ProtocolSet>,
     /// Whether stored state can change its verdict on the same bytes.
     pub(crate) reads_state: bool,
     /// Summaries of the flowbits that it needs, and that it may set.

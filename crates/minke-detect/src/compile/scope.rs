@@ -1,9 +1,9 @@
 //! Decides what a rule is tried on: single packets, the reassembled stream, or transactions.
 
 use minke_net::{Direction, PerDirection};
-use minke_proto::{ProtocolSet, Stage};
-use minke_rules::FieldId;
+use minke_proto::Stage;
 use minke_rules::model::{Buffer, Condition, HeaderProtocol, Inspection, Rule, Span, Step};
+use minke_rules::{FieldId, ProtocolSet};
 
 use super::{Refusal, Traits};
 
@@ -36,7 +36,7 @@ pub(crate) fn fields(rule: &Rule) -> impl Iterator<Item = (FieldId, Span)> {
         Buffer::Payload | Buffer::Header(_) => None,
     });
     buffers.chain(rule.conditions.iter().filter_map(|condition| match condition.value {
-        Condition::Field(field, _) => Some((field, condition.span)),
+        Condition::Field(field, _) | Condition::Custom(field, _) => Some((field, condition.span)),
         _ => None,
     }))
 }
@@ -44,8 +44,8 @@ pub(crate) fn fields(rule: &Rule) -> impl Iterator<Item = (FieldId, Span)> {
 /// `None` for a rule that reads nothing of a transaction.
 pub(super) fn habitat(rule: &Rule, needs: Traits) -> Result<Option<Habitat>, Refusal> {
     let mut protocols = match rule.header.protocol {
-        HeaderProtocol::Application(protocol) => [protocol].into_iter().collect(),
-        _ => ProtocolSet::all(),
+        HeaderProtocol::Application(protocols) => protocols,
+        _ => ProtocolSet::ALL,
     };
     let mut directions = PerDirection(Direction::BOTH.map(|direction| needs.allows(direction)));
     let mut stage = None;
@@ -54,7 +54,7 @@ pub(super) fn habitat(rule: &Rule, needs: Traits) -> Result<Option<Habitat>, Ref
             .iter()
             .filter(|known| protocols.contains(known.id) && keep(known));
         protocols = kept.map(|known| known.id).collect();
-        if protocols == ProtocolSet::default() {
+        if protocols.is_empty() {
             return Err((
                 span,
                 format!("`{name}` belongs to another protocol than the rest of the rule"),

@@ -2,6 +2,7 @@
 
 use minke_net::{Address, Direction, Packet, Transport};
 use minke_proto::{Recognition, Transaction};
+use minke_rules::FieldTest;
 use minke_rules::model::{
     Condition, CounterChange, Effect, Endpoint, FlowintOperand, FlowintTest, Header, PacketNumber,
     StreamSide,
@@ -71,6 +72,12 @@ impl<T: Tracer> Session<'_, '_, T> {
             }),
             Condition::Field(field, comparison) => on_transaction(&|transaction| {
                 transaction.numbers(*field, trial.direction).any(|value| comparison.holds(value))
+            }),
+            Condition::Custom(field, test) => on_transaction(&|transaction| match test {
+                FieldTest::Number(test) => {
+                    transaction.numbers(*field, trial.direction).any(&**test)
+                }
+                FieldTest::Bytes(test) => transaction.buffers(*field, trial.direction).any(&**test),
             }),
             Condition::Flowbits { names: bits, set } => {
                 subject.flow.is_some()

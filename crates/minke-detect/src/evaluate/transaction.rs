@@ -3,7 +3,6 @@
 use minke_net::Direction;
 use minke_proto::{Part, Stage, Transaction};
 use minke_rules::ProtocolId;
-use minke_rules::model::Buffer;
 
 use super::flow_memory::OpenTransaction;
 use super::trial::Trial;
@@ -86,18 +85,18 @@ impl<T: Tracer> Session<'_, '_, T> {
             if matches!(self.database.compiled(rule).scope, Scope::Transaction(stage) if stage > reached) {
                 return true;
             }
-            if matched.contains(&(rule, direction)) || !self.admits(rule, &trial) {
+            if matched.contains(&(rule, direction)) {
                 return false;
             }
-            if self.finds(rule, &trial, &payloads) {
+            if self.admits(rule, &trial) && self.finds(rule, &trial, &payloads) {
                 matched.push((rule, direction));
                 let message = payloads.into_iter().find(|bytes| window.is_some() && !bytes.is_empty());
                 let stream = message.map(|bytes| self.keep_evidence(bytes));
                 self.fire(rule, &trial, Evidence::Transaction(index, stream));
                 return false;
             }
-            // What it seeks in the raw stream may yet come, with the body.
-            self.database.rule(rule).inspections.iter().any(|inspection| inspection.buffer == Buffer::Payload)
+            // What it seeks may yet come: in the raw stream, or as a further value of a field.
+            true
         });
 
         self.flow.windows[direction] = window;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use minke_net::{Direction, IpVersion, Packet, Transport};
-use minke_proto::{Recognition, Transaction};
+use minke_proto::Transaction;
 use minke_rules::model::{Buffer, PacketHeader};
 
 use super::condition::header_holds;
@@ -28,10 +28,8 @@ impl<T: Tracer> Session<'_, '_, T> {
         if !trial.traits.contains(compiled.needs) || compiled.needs_bits & !self.flow.bits != 0 {
             return false;
         }
-        let is_spoken = |protocol| {
-            trial.transaction.is_some()
-                || self.subject.recognition() == Recognition::Known(protocol)
-        };
+        let is_spoken =
+            |protocols| trial.transaction.is_some() || self.subject.recognition().is_in(protocols);
         let concerned =
             compiled.application.is_none_or(is_spoken) && header_holds(&rule.header, &trial.ends);
         self.scratch.tracer.test(rule.header.span, concerned);

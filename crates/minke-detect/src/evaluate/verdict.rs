@@ -43,11 +43,11 @@ impl<T: Tracer> Session<'_, '_, T> {
             self.scratch.alerts_suppressed += u64::from(rule.alerts && !alerts);
             if rule.alerts && alerts {
                 self.flow.alerted = true;
+                let latest =
+                    self.flow.transactions.iter().rfind(|open| !open.transaction.is_frame());
                 let (stream, open) = match evidence {
-                    Evidence::Packet => (None, self.flow.transactions.last()),
-                    Evidence::Stream(range) => {
-                        (Some(&self.scratch.stream_evidence[range]), self.flow.transactions.last())
-                    }
+                    Evidence::Packet => (None, latest),
+                    Evidence::Stream(range) => (Some(&self.scratch.stream_evidence[range]), latest),
                     Evidence::Transaction(index, range) => (
                         range.map(|range| &self.scratch.stream_evidence[range]),
                         self.flow.transactions.get(index),

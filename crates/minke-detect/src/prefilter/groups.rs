@@ -13,7 +13,7 @@ use minke_match::Algorithm;
 use minke_net::Direction;
 use minke_proto::Recognition;
 use minke_rules::model::{Buffer, PortSet, Rule, Side};
-use minke_rules::{FieldId, ProtocolId};
+use minke_rules::{FieldId, ProtocolId, ProtocolSet};
 
 use super::addresses::AddressIndex;
 use super::ports::{self, PortClasses};
@@ -31,7 +31,7 @@ const LANES: usize = CARRIERS.len() * Direction::BOTH.len();
 #[derive(Debug)]
 struct RawMember {
     member: Member,
-    application: Option<ProtocolId>,
+    application: Option<ProtocolSet>,
     /// The port list that it is grouped by.
     ports: Option<(Side, Arc<PortSet>)>,
 }
@@ -160,9 +160,8 @@ impl Groups {
         };
         // Until the protocol is known, a stream's bytes may turn out to belong to any.
         let general = self.get(&self.general[applications][lane], carrier, direction, |raw| {
-            let applies = |protocol| {
-                recognition == Recognition::Pending || recognition == Recognition::Known(protocol)
-            };
+            let applies =
+                |protocols| recognition == Recognition::Pending || recognition.is_in(protocols);
             raw.ports.is_none() && raw.application.is_none_or(applies)
         });
         let by_port = |side: Side, port: u16| {

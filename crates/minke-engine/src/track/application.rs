@@ -4,6 +4,7 @@ use minke_detect::{Ends, Origin, Place, Plan, View};
 use minke_net::{Direction, Extent, Flow, FlowIndex, TcpSession};
 use minke_proto::{Context, Parsed, Ports};
 
+use super::announced::Announced;
 use super::flow::Delivered;
 use super::{FlowState, Tracker};
 
@@ -13,6 +14,7 @@ pub(super) struct Talk<'t, 'db> {
     pub(super) state: &'t mut FlowState,
     parsers: &'t mut Context,
     plan: &'t mut Plan<'db>,
+    announced: &'t mut Announced,
     frames: &'t [u8],
     inline: bool,
     /// Whether client and server have changed places since the packet was tracked.
@@ -23,7 +25,8 @@ impl<'db> Tracker<'db> {
     pub(super) fn talk<'t>(&'t mut self, index: FlowIndex, frames: &'t [u8]) -> Talk<'t, 'db> {
         let (flow, state) = self.flows.get_mut(index);
         let (parsers, plan, inline) = (&mut self.parsers, &mut self.plan, self.settings.inline);
-        Talk { flow, state, parsers, plan, frames, inline, reversed: false }
+        let announced = &mut self.announced;
+        Talk { flow, state, parsers, plan, announced, frames, inline, reversed: false }
     }
 }
 
@@ -108,6 +111,11 @@ impl Talk<'_, '_> {
         }
         let (bytes, ports) = (place.bytes(self.frames, self.plan.arena()), self.ports());
         let (mut readable, sent) = (bytes.len(), self.corrected(direction));
+        if self.state.conversation.is_silent()
+            && let Some(announcement) = self.announced.take(self.flow)
+        {
+            self.state.conversation.assume(self.parsers, announcement, ports);
+        }
         self.state.conversation.feed_stream(self.parsers, sent, bytes, ports);
         self.follow_reversal();
 
@@ -155,6 +163,8 @@ impl Talk<'_, '_> {
                     self.plan.finish_transaction(protocol, transaction)
                 }
                 Parsed::Encrypted { .. } => self.state.encrypted = true,
+                Parsed::Announced(announcement) => self.announced.add(self.flow, announcement),
+                Parsed::LongLived => self.flow.lift_depth_limit(),
                 Parsed::MessageEnd(_) | Parsed::Reversed => {}
             }
         }

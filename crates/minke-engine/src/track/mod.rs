@@ -1,5 +1,6 @@
 //! The first pass over a batch: from frames to the buffers that rules will look at.
 
+mod announced;
 mod application;
 mod flow;
 
@@ -13,6 +14,7 @@ use minke_output::FlowTotals;
 use minke_proto::{Context, Conversation, Recognition};
 use minke_rules::ProtocolId;
 
+use self::announced::Announced;
 pub(crate) use self::application::ends_of;
 use self::flow::Delivered;
 use crate::counters::PacketCounters;
@@ -69,6 +71,7 @@ pub(crate) struct Tracker<'a> {
     pub(crate) plan: Plan<'a>,
     pub(crate) occasions: Vec<Occasion>,
     pub(crate) counters: PacketCounters,
+    announced: Announced,
     datagram: Vec<u8>,
     delivered: Vec<Delivered>,
 }
@@ -90,6 +93,7 @@ impl<'a> Tracker<'a> {
             plan: Plan::new(database),
             occasions: Vec::new(),
             counters: PacketCounters::default(),
+            announced: Announced::default(),
             datagram: Vec::new(),
             delivered: Vec::new(),
         }

@@ -178,6 +178,11 @@ impl Flow {
         self.session.is_tracked().then_some(&self.session)
     }
 
+    /// Reassembles the rest of its streams however long they are.
+    pub fn lift_depth_limit(&mut self) {
+        self.session.lift_depth_limit();
+    }
+
     /// Swaps client and server, and with them the meaning of every [`Direction`] given out so far.
     pub fn reverse(&mut self) {
         self.key = self.key.reversed();

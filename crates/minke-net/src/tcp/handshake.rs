@@ -6,7 +6,7 @@ use super::StreamContext;
 use super::backlog::Backlog;
 use super::header::{Header, MAX_SCALE};
 use super::sequence::Sequence;
-use super::session::{State, TcpSession};
+use super::session::{MIDSTREAM, State, TcpSession};
 use crate::{Direction, PerDirection, TcpFields, TcpFlags};
 
 /// How far into a stream data is kept until the handshake is complete: more than a first flight.
@@ -207,7 +207,7 @@ impl TcpSession {
     ) {
         context.counters.sessions += 1;
         context.counters.midstream_pickups += 1;
-        self.is_midstream = true;
+        self.marks |= MIDSTREAM;
         self.assume_opened(direction, start);
         self.assume_opened(direction.opposite(), peer_start);
     }

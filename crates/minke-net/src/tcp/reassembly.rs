@@ -11,6 +11,8 @@ use crate::Direction;
 /// One stream, with all that it needs while one packet is handled.
 pub(super) struct Reassembler<'a, F> {
     pub direction: Direction,
+    /// How many bytes are delivered at most.
+    pub depth: u64,
     pub stream: &'a mut Stream,
     pub backlog: &'a mut Backlog,
     pub context: &'a mut StreamContext,
@@ -105,7 +107,7 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
     }
 
     fn is_past_depth(&self, position: u64) -> bool {
-        position >= self.context.config.depth
+        position >= self.depth
     }
 
     /// Takes `bytes` that start at the next position. Stored pieces came first, so they win.

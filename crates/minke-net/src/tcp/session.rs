@@ -46,8 +46,14 @@ pub struct TcpSession {
     pub(super) other_origin: Sequence,
     /// Who has sent SYN-ACKs with different numbers.
     pub(super) other_syn_ack: Option<Direction>,
-    pub(super) is_midstream: bool,
+    /// Some of [`MIDSTREAM`] and [`UNLIMITED`], in one byte because a flow has none to spare.
+    pub(super) marks: u8,
 }
+
+/// The connection was picked up without its SYN.
+pub(super) const MIDSTREAM: u8 = 1;
+/// The depth limit was lifted.
+pub(super) const UNLIMITED: u8 = 2;
 
 impl TcpSession {
     /// The sequence space that a side has used, as `stream_size` counts it: data, SYN and FIN.
@@ -64,7 +70,11 @@ impl TcpSession {
 
     /// Whether the connection was picked up without its SYN.
     pub fn is_midstream(&self) -> bool {
-        self.is_midstream
+        self.marks & MIDSTREAM != 0
+    }
+
+    pub(crate) fn lift_depth_limit(&mut self) {
+        self.marks |= UNLIMITED;
     }
 
     /// The state, as EVE names it.

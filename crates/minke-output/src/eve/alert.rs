@@ -17,7 +17,7 @@ impl Eve {
         let header = Header { kind: "alert", time, sequence, connection };
         let mut json = header.begin(&mut self.lines, &mut self.calendar, &self.config);
 
-        if let Some(transaction) = alert.transaction {
+        if let Some(transaction) = alert.transaction.filter(|transaction| !transaction.is_frame()) {
             json.number("tx_id", transaction.id);
         }
         describe_rule(&mut json, alert, fields, &mut self.metadata_order);

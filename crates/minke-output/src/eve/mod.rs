@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use minke_capture::{LinkType, Timestamp};
 use minke_net::Direction;
-use minke_proto::{Record, Transaction};
+use minke_proto::{Describe, Record, Transaction};
 
 use crate::calendar::Calendar;
 use crate::community_id::push_community_id;
@@ -44,23 +44,26 @@ impl Eve {
         connection: &Connection,
         transaction: &Transaction,
     ) {
-        if !self.config.protocols.contains(&transaction.protocol) {
-            return;
-        }
-        minke_proto::records(transaction, |kind, direction, describe| {
+        let mut write = |kind, direction, describe: Describe<'_>| {
             let connection = &match direction {
                 Direction::ToServer => *connection,
                 Direction::ToClient => connection.reversed(),
             };
             let header = Header { kind, time, sequence, connection };
             let mut json = header.begin(&mut self.lines, &mut self.calendar, &self.config);
-            // As in Suricata: DNS has the number inside its object, and TLS has none.
-            if !matches!(kind, "dns" | "tls") {
+            // As in Suricata: the others have the number inside their object, or none.
+            if matches!(kind, "http" | "smtp" | "ftp" | "ftp_data" | "ssh" | "rdp" | "pgsql") {
                 json.number("tx_id", transaction.id);
             }
             describe(&mut json);
             json.finish();
-        });
+        };
+        if self.config.protocols.contains(&transaction.protocol) {
+            minke_proto::records(transaction, &mut write);
+        }
+        if self.config.files {
+            minke_proto::file_records(transaction, &mut write);
+        }
     }
 
     pub fn tagged_packet(

@@ -16,7 +16,6 @@ pub(crate) const PROTOCOL: Protocol = Protocol {
     fields: fields::FIELDS,
     over_tcp: true,
     over_udp: true,
-    one_sided: true,
     probe: probe::probe,
     open: |opening| Box::new(parser::DnsParser::new(opening)),
     records: record::records,

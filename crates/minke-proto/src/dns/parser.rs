@@ -78,7 +78,7 @@ impl Parser for DnsParser {
 
 impl DnsParser {
     pub fn new(opening: Opening) -> Self {
-        let Opening { transport, first_transaction } = opening;
+        let Opening { transport, first_transaction, .. } = opening;
         Self { transport, next_transaction: first_transaction, sides: PerDirection::default() }
     }
 

@@ -2,13 +2,13 @@
 
 use minke_net::Direction;
 
-use crate::field::{STICKY, block_of, fields, modified, shared};
+use crate::field::{STICKY, block_of, fields, modified};
 use crate::protocol::events;
 use crate::{file, ids};
 
 fields! {
     block: block_of(ids::HTTP);
-    shares: shared(file::FIELDS, file::DATA);
+    shares: file::FIELDS;
 
     /// The request's path, query and fragment, decoded and normalised.
     URI: ["http.uri"], modified(&["http_uri"], 'U'), ToServer, Head;

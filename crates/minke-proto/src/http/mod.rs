@@ -26,7 +26,6 @@ pub(crate) const PROTOCOL: Protocol = Protocol {
     fields: fields::FIELDS,
     over_tcp: true,
     over_udp: false,
-    one_sided: false,
     probe: opening::probe,
     open: |opening| Box::new(parser::HttpParser::new(opening)),
     records: record::records,

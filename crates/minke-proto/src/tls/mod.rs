@@ -18,7 +18,6 @@ pub(crate) const PROTOCOL: Protocol = Protocol {
     fields: fields::FIELDS,
     over_tcp: true,
     over_udp: false,
-    one_sided: false,
     probe,
     open: |opening| Box::new(parser::TlsParser::new(opening)),
     records: record::records,

@@ -10,6 +10,7 @@ pub enum Step {
     Bytes(Direction, Vec<u8>),
     Datagram(Direction, Vec<u8>),
     Gap(Direction, u64),
+    End(Direction),
 }
 
 impl std::fmt::Debug for Step {
@@ -19,6 +20,7 @@ impl std::fmt::Debug for Step {
                 write!(out, "{to:?} \"{}\"", bytes.escape_ascii())
             }
             Self::Gap(to, length) => write!(out, "{to:?} gap {length}"),
+            Self::End(to) => write!(out, "{to:?} end"),
         }
     }
 }
@@ -37,6 +39,7 @@ pub struct Setup {
     pub logged: bool,
     pub port: u16,
     pub midstream: bool,
+    pub announced: Option<Announcement>,
 }
 
 impl Default for Setup {
@@ -47,6 +50,7 @@ impl Default for Setup {
             logged: true,
             port: 4000,
             midstream: false,
+            announced: None,
         }
     }
 }
@@ -57,6 +61,8 @@ pub struct Run {
     pub fields: Vec<(&'static str, u64, Vec<u8>)>,
     pub events: Vec<&'static str>,
     pub records: Vec<String>,
+    pub files: Vec<String>,
+    pub announcements: Vec<Announcement>,
     pub alerts: Vec<String>,
     pub signals: Vec<String>,
     pub recognition: Recognition,
@@ -97,11 +103,17 @@ impl Setup {
     pub fn run(self, steps: &[Step]) -> Run {
         let logged = protocols().iter().map(|protocol| protocol.id).filter(|_| self.logged);
         let mut context = Context::new(self.config, self.wanted, logged);
+        if self.logged {
+            context.log_files();
+        }
         let mut conversation = Conversation::default();
         if self.midstream {
             conversation.allow_reversal();
         }
         let ports = Ports { client: 50000, server: self.port };
+        if let Some(announcement) = self.announced {
+            conversation.assume(&context, announcement, ports);
+        }
         for step in steps {
             match step {
                 Step::Bytes(to, bytes) => conversation.feed_stream(&mut context, *to, bytes, ports),
@@ -109,6 +121,7 @@ impl Setup {
                     conversation.feed_datagram(&mut context, *to, bytes, ports)
                 }
                 Step::Gap(to, length) => conversation.gap(&mut context, *to, *length),
+                Step::End(to) => conversation.end(&mut context, *to),
             }
         }
         conversation.close(&mut context);
@@ -136,12 +149,16 @@ impl Setup {
                         .iter()
                         .position(|open| (open.protocol, open.id) == (protocol, transaction));
                     let whole = open.remove(index.expect("a finished transaction has parts"));
-                    finished.push((protocol, transaction));
+                    if !whole.is_frame() {
+                        finished.push((protocol, transaction));
+                    }
+                    file_records(&whole, |_, _, describe| run.files.push(outline(describe)));
                     records(&whole, |_, _, describe| run.records.push(outline(describe)));
                     let direction = whole.parts[0].direction;
                     run.alerts
                         .push(outline(&|record| describe_for_alert(&whole, direction, record)));
                 }
+                Parsed::Announced(announcement) => run.announcements.push(announcement),
                 Parsed::Encrypted { .. } => run.signals.push("Encrypted".to_owned()),
                 signal => run.signals.push(format!("{signal:?}")),
             }

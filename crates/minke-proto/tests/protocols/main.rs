@@ -1,9 +1,36 @@
 //! The parsers, driven as the engine drives them.
 
+mod bittorrent;
+mod dcerpc;
+mod dhcp;
+mod dnp3;
 mod dns;
+mod enip;
+mod files;
 mod framework;
+mod ftp;
 mod harness;
 mod http;
+mod http2;
 mod http_bodies;
+mod ike;
+mod imap;
+mod kerberos;
+mod modbus;
+mod mqtt;
+mod nfs;
+mod ntp;
+mod pgsql;
+mod pop3;
+mod quic;
+mod rdp;
+mod rfb;
 mod segmentation;
+mod sip;
+mod smb;
+mod smtp;
+mod snmp;
+mod ssh;
+mod telnet;
+mod tftp;
 mod tls;

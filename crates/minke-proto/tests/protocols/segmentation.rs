@@ -50,20 +50,24 @@ enum Damage {
     Gap(u64),
 }
 
-fn damaged_scripts() -> impl Strategy<Value = Vec<Step>> {
+fn damaged(scripts: impl Strategy<Value = Vec<Step>>) -> impl Strategy<Value = Vec<Step>> {
     let damage = prop_oneof![
         3 => prop_oneof![any::<u8>(), select(&b"\0\r\n :%/\x01\xc0"[..])].prop_map(Damage::Replace),
         1 => Just(Damage::Truncate),
         1 => prop_oneof![1..9u64, Just(u64::MAX)].prop_map(Damage::Gap),
     ];
     (
-        scripts(),
+        scripts,
         vec(any::<(Index, Index)>().prop_flat_map(move |at| (Just(at), damage.clone())), 0..6),
     )
         .prop_map(|(mut steps, damages)| {
             for ((step, byte), damage) in damages {
                 let step = step.index(steps.len());
-                let Step::Bytes(direction, bytes) = &mut steps[step] else { continue };
+                let (Step::Bytes(direction, bytes) | Step::Datagram(direction, bytes)) =
+                    &mut steps[step]
+                else {
+                    continue;
+                };
                 let (direction, at) = (*direction, byte.index(bytes.len()));
                 match damage {
                     Damage::Replace(value) => bytes[at] = value,
@@ -88,11 +92,31 @@ fn cut(steps: &[Step], size: usize) -> Vec<Step> {
     steps.iter().flat_map(pieces).collect()
 }
 
+/// Damages a sample exchange in many ways. Cutting must change nothing, and scarce memory must
+/// break none of the promises that the harness checks.
+pub fn check(port: u16, sample: &[Step]) {
+    let config = ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        cases: 200,
+        ..ProptestConfig::default()
+    };
+    proptest!(config, |(steps in damaged(Just(sample.to_vec())), size in 2..40usize, limit in 0..300usize)| {
+        let setup = || Setup { port, ..Setup::default() };
+        let whole = setup().run(&steps);
+        prop_assert_eq!(&whole, &setup().run(&cut(&steps, 1)));
+        prop_assert_eq!(&whole, &setup().run(&cut(&steps, size)));
+        let mut scarce = setup();
+        scarce.config.memory_limit = limit;
+        scarce.run(&cut(&steps, size));
+    });
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 1500, ..ProptestConfig::default() })]
 
     #[test]
-    fn cutting_changes_nothing(steps in damaged_scripts(), size in 2..40usize, limit in select(vec![3, 64, 0]), port in select(vec![53, 80])) {
+    fn cutting_changes_nothing(steps in damaged(scripts()), size in 2..40usize, limit in select(vec![3, 64, 0]), port in select(vec![53, 80])) {
         let run = |steps: &[Step]| {
             let mut setup = Setup { port, ..Setup::default() };
             (setup.config.request_body_limit, setup.config.response_body_limit) = (limit, limit);
@@ -105,7 +129,7 @@ proptest! {
 
     /// The harness checks that transactions are finished and that memory is given back.
     #[test]
-    fn scarce_memory_keeps_the_promises(steps in damaged_scripts(), size in 1..40usize, limit in 0..200usize, midstream: bool) {
+    fn scarce_memory_keeps_the_promises(steps in damaged(scripts()), size in 1..40usize, limit in 0..200usize, midstream: bool) {
         let mut setup = Setup { midstream, ..Setup::default() };
         setup.config.memory_limit = limit;
         setup.run(&cut(&steps, size));

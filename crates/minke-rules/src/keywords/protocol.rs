@@ -21,6 +21,12 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         help: "Tests for an anomaly that a protocol's parser reported.",
         parse: event,
     },
+    Keyword {
+        names: &["frame"],
+        argument: "[PROTOCOL.]NAME",
+        help: "Selects a stretch of the stream that a parser marks out, such as a record or its header.",
+        parse: frame,
+    },
 ];
 
 fn protocol(draft: &mut Draft<'_>, text: &str) -> Parsed {
@@ -42,10 +48,15 @@ fn event(draft: &mut Draft<'_>, text: &str) -> Parsed {
     }
 }
 
+fn frame(draft: &mut Draft<'_>, name: &str) -> Parsed {
+    let field = draft.lexicon.frame(name, draft.protocol)?;
+    draft.searches.select_frame(field, draft.span)
+}
+
 /// Reads a keyword that the vocabulary declares.
 pub(super) fn field(draft: &mut Draft<'_>, field: FieldWord, option: RuleOption<'_>) -> Parsed {
     match field.keyword.syntax {
-        FieldSyntax::Buffer { .. } => {
+        FieldSyntax::Buffer { .. } | FieldSyntax::Frame => {
             no_value(option)?;
             draft.searches.select(Buffer::Field(field.id), draft.span, option.is("file_data"))
         }
@@ -60,6 +71,13 @@ pub(super) fn field(draft: &mut Draft<'_>, field: FieldWord, option: RuleOption<
             draft.searches.push_alone(buffer, draft.locate(Step::Content(content)));
             Ok(())
         }
+        FieldSyntax::Custom { argument, field, parse } => {
+            let form =
+                |reason| Fault::new(reason).help(format!("write `{}:{argument};`", option.name));
+            let test = parse(option.value).map_err(form)?;
+            draft.require(Condition::Custom(draft.lexicon.buffer(field)?, test))
+        }
+        FieldSyntax::Digests(_) => Err(Fault::new("lists of digests are not supported")),
     }
 }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::Side;
-use crate::{FieldId, ProtocolId};
+use crate::{FieldId, FieldTest, ProtocolId};
 
 /// A test that needs no search through bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub enum Condition {
     ProtocolEvent(ProtocolId, u16),
     /// A number that a protocol parser extracts.
     Field(FieldId, Comparison),
+    /// A test that a protocol reads and runs itself.
+    Custom(FieldId, FieldTest),
     /// `flowbits:isset` and `isnotset`: holds if any of the bits is as wanted.
     Flowbits {
         /// The names that `|` joins. Names joined by `&` become one condition each.

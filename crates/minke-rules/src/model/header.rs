@@ -2,7 +2,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use super::Span;
-use crate::ProtocolId;
+use crate::ProtocolSet;
 
 /// The traffic that a rule applies to. Rules that spell a list alike share one `Arc`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,8 +53,8 @@ pub enum HeaderProtocol {
     Icmpv4,
     /// `icmpv6`.
     Icmpv6,
-    /// An application protocol, on any port.
-    Application(ProtocolId),
+    /// The application protocols that a name covers, on any port.
+    Application(ProtocolSet),
 }
 
 /// IP addresses, as inclusive ranges that are sorted and neither overlap nor touch.

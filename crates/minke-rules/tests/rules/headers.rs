@@ -17,7 +17,12 @@ fn actions_and_protocols_have_several_spellings() {
         ("PASS IP", Action::Pass, true, HeaderProtocol::Ip),
         ("rejectboth tcp-pkt", Action::Drop, true, HeaderProtocol::TcpPacket),
         ("sdrop ip6", Action::Drop, false, HeaderProtocol::Ipv6),
-        ("alert\tdns", Action::Alert, true, HeaderProtocol::Application(ProtocolId(1))),
+        (
+            "alert\tdns",
+            Action::Alert,
+            true,
+            HeaderProtocol::Application([ProtocolId(1)].into_iter().collect()),
+        ),
     ] {
         let rule = whole_rule(&format!("{start} any any <> any any (sid:1;)"));
         assert_eq!((rule.action, rule.alerts, rule.header.protocol), (action, alerts, protocol));

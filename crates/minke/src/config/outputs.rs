@@ -20,7 +20,7 @@ pub fn add_default_logs(root: &mut Node) -> Result<(), ConfigError> {
            - fast: {{enabled: yes}}
            - eve-log:
                community-id: yes
-               types: [alert: {{tagged-packets: yes}}, {protocols}, flow, stats]"
+               types: [alert: {{tagged-packets: yes}}, {protocols}, files, flow, stats]"
     );
     yaml::read_text(root, "the default outputs", &text)
 }
@@ -72,6 +72,7 @@ impl Logs {
         match (name, minke_proto::protocol_named(name)) {
             _ if node.is_switched_off() => {}
             ("alert", _) => eve.alerts = Some(AlertFields::default()),
+            ("files", _) => eve.files = true,
             ("flow", _) => eve.flows = true,
             ("stats", _) => eve.stats = true,
             (_, Some(protocol)) => eve.protocols.push(protocol.id),
@@ -127,7 +128,7 @@ keys! { |config, setting|
             let (seed, eve) = (setting.number()?, config.logs.eve(setting));
             eve.community_id_seed = eve.community_id_seed.and(Some(seed));
         };
-    "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `flow`, `stats` or a protocol."
+    "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `files`, `flow`, `stats` or a protocol."
         => config.logs.add_record_type(setting)?;
     "outputs.*.eve-log.types.*.*.extended", "`yes`", "Protocol records are always extended."
         => if minke_proto::protocol_named(setting.path[5]).is_some() {
