@@ -101,6 +101,7 @@ pub struct Context {
     /// By stage, so that a body gets memory that has held a body before.
     pools: [Pool; 2],
     held: usize,
+    now: u64,
 }
 
 #[derive(Debug, Default)]
@@ -127,12 +128,18 @@ impl Context {
             output: Vec::new(),
             pools: Default::default(),
             held: 0,
+            now: 0,
         }
     }
 
     /// Makes parsers gather what `fileinfo` records need.
     pub fn log_files(&mut self) {
         self.logs_files = true;
+    }
+
+    /// Sets the time of the bytes that follow, in seconds since 1970.
+    pub fn set_time(&mut self, seconds: u64) {
+        self.now = seconds;
     }
 
     /// All that has been parsed and not yet taken.
@@ -164,6 +171,10 @@ impl Context {
     /// The bytes that parsers now hold for unfinished messages.
     pub fn memory_held(&self) -> usize {
         self.held
+    }
+
+    pub(crate) fn now(&self) -> u64 {
+        self.now
     }
 
     pub(crate) fn wants(&self, field: FieldId) -> bool {

@@ -24,6 +24,7 @@ pub(super) struct Talk<'t, 'db> {
 impl<'db> Tracker<'db> {
     pub(super) fn talk<'t>(&'t mut self, index: FlowIndex, frames: &'t [u8]) -> Talk<'t, 'db> {
         let (flow, state) = self.flows.get_mut(index);
+        self.parsers.set_time(flow.last_seen().seconds());
         let (parsers, plan, inline) = (&mut self.parsers, &mut self.plan, self.settings.inline);
         let announced = &mut self.announced;
         Talk { flow, state, parsers, plan, announced, frames, inline, reversed: false }
