@@ -34,14 +34,45 @@ pub(crate) fn seal_ipv4_header(header: &mut [u8]) {
     header[10..12].copy_from_slice(&(complement as u16).to_ne_bytes());
 }
 
+/// A checksum that a rule can ask about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ChecksumLayer {
+    /// That of the IPv4 header.
+    Ipv4,
+    /// That of TCP over this version of IP.
+    Tcp(IpVersion),
+    /// That of UDP over this version of IP.
+    Udp(IpVersion),
+    /// That of ICMP or ICMPv6.
+    Icmp(IpVersion),
+}
+
 impl Packet {
     /// Whether the IPv4, TCP, UDP and ICMP checksums are right. One that cannot be checked, because the packet
     /// is a fragment or was cut short, counts as right.
     pub fn has_valid_checksums(&self, bytes: &[u8]) -> bool {
-        let header = self.network_header.of(bytes);
-        if self.version == IpVersion::V4 && !balances(sum(header)) {
-            return false;
+        (self.version == IpVersion::V6 || balances(sum(self.network_header.of(bytes))))
+            && self.has_valid_transport_checksum(bytes)
+    }
+
+    /// Whether one checksum is right, or `None` if the packet has no such layer. One that cannot be checked
+    /// counts as right.
+    pub fn checksum_is_valid(&self, layer: ChecksumLayer, bytes: &[u8]) -> Option<bool> {
+        match (layer, self.transport) {
+            (ChecksumLayer::Ipv4, _) => (self.version == IpVersion::V4)
+                .then(|| balances(sum(self.network_header.of(bytes)))),
+            (ChecksumLayer::Tcp(version), Transport::Tcp(_))
+            | (ChecksumLayer::Udp(version), Transport::Udp)
+            | (ChecksumLayer::Icmp(version), Transport::Icmp { .. }) => {
+                (self.version == version).then(|| self.has_valid_transport_checksum(bytes))
+            }
+            _ => None,
         }
+    }
+
+    #[inline]
+    fn has_valid_transport_checksum(&self, bytes: &[u8]) -> bool {
+        let header = self.network_header.of(bytes);
         let body = self.body().of(bytes);
         match (self.transport, self.version) {
             _ if self.is_cut_short() => true,

@@ -7,7 +7,9 @@ mod direction;
 mod flow;
 mod packet;
 mod tcp;
+mod unreachable;
 
+pub use checksum::ChecksumLayer;
 pub use decode::{Anomalies, Anomaly, Undecoded, decode, decode_datagram, decode_tunnel};
 pub use defrag::{DefragConfig, DefragCounters, Defragmenter, OverlapPolicy};
 pub use direction::{Direction, PerDirection};
@@ -17,4 +19,8 @@ pub use flow::{
 pub use packet::{
     Address, Extent, Fragment, IpVersion, Packet, TcpFields, TcpFlags, Transport, Tunnel,
 };
-pub use tcp::{Delivery, Fate, Segment, StreamConfig, StreamContext, StreamCounters, TcpSession};
+pub use tcp::{
+    Delivery, Fate, Segment, StreamConfig, StreamContext, StreamCounters, StreamEvent,
+    StreamEvents, TcpSession,
+};
+pub use unreachable::UNREACHABLE_EVENTS;

@@ -4,8 +4,8 @@
 use minke_capture::{LinkType, Timestamp};
 use minke_craft::{Datagram, TcpHeader, ethernet};
 use minke_net::{
-    Anomaly, DefragConfig, Defragmenter, Packet, Transport, Undecoded, decode, decode_datagram,
-    decode_tunnel,
+    Anomaly, ChecksumLayer, DefragConfig, Defragmenter, IpVersion, Packet, Transport, Undecoded,
+    decode, decode_datagram, decode_tunnel,
 };
 use proptest::prelude::*;
 
@@ -137,6 +137,7 @@ fn faulty() -> Vec<(Vec<u8>, &'static str, bool)> {
     let with_options = |options| Datagram { options: hex(options), ..tcp("") };
     let extended = |kind, header| v6(kind, &after(header, &udp6().payload));
     let cases = [
+        (with_options("94040000"), "ipv4.opt_pad_required", true),
         (v4(6, &DATA[..10]), "tcp.pkt_too_small", false),
         (with_byte(tcp(""), 12, 0x40), "tcp.invalid_optlen", false),
         (with_byte(tcp(""), 12, 0xf0), "tcp.hlen_too_small", false),
@@ -154,11 +155,11 @@ fn faulty() -> Vec<(Vec<u8>, &'static str, bool)> {
         (icmp(40, DATA), "icmpv4.unknown_type", true),
         (icmp(3, DATA), "icmpv4.ipv4_unknown_ver", true),
         (icmp6(130, DATA), "icmpv6.mld_message_with_invalid_hl", true),
-        (with_options("63040000"), "ipv4.opt_invalid", true),
-        (with_options("94030000"), "ipv4.opt_invalid_len", true),
-        (with_options("01010107"), "ipv4.opt_eol_required", true),
-        (with_options("83030000"), "ipv4.opt_malformed", true),
-        (with_options("070304 070304"), "ipv4.opt_duplicate", true),
+        (with_options("01010101 63040000"), "ipv4.opt_invalid", true),
+        (with_options("01010101 94030000"), "ipv4.opt_invalid_len", true),
+        (with_options("01010101 01010107"), "ipv4.opt_eol_required", true),
+        (with_options("01010101 83030000"), "ipv4.opt_malformed", true),
+        (with_options("94040000 94040000"), "ipv4.opt_duplicate", true),
         (extended(0, "1100 0104 00000000"), "ipv6.hopopts_only_padding", true),
         (extended(0, "1100 0109 00000000"), "ipv6.exthdr_invalid_optlen", true),
         (extended(60, "1100 6304 00000000"), "ipv6.dstopts_unknown_opt", true),
@@ -215,6 +216,50 @@ fn says_why_a_frame_gave_no_packet() {
     for (frame, cause) in cases {
         assert_eq!(decode(LinkType::ETHERNET, &frame), Err(cause));
     }
+}
+
+#[test]
+fn names_what_is_odd_below_ip() {
+    let packet = udp(80, DATA).ip();
+    let session = |rest: &str| format!("8864 1100 0001 0004 {rest}");
+    for (header, rest, name) in [
+        ("8100 0001 88cc".to_owned(), DATA, "vlan.unknown_type"),
+        ("8926 00000000 88cc".to_owned(), DATA, "vntag.unknown_type"),
+        (session("c021"), DATA, "ppp.unsup_proto"),
+        (session("1234"), DATA, "ppp.wrong_type"),
+        (session("0021"), b"E", "ppp.ip4_pkt_too_small"),
+        (session("0057"), DATA, "ppp.ip6_pkt_too_small"),
+        (session("002f"), b"E", "ppp.vju_pkt_too_small"),
+        ("8863 1101 0000 0000".to_owned(), DATA, "pppoe.wrong_code"),
+        ("8863 1109 0000 0008 0101 0009".to_owned(), DATA, "pppoe.malformed_tags"),
+        ("8847 00063140".to_owned(), DATA, "mpls.unknown_payload_type"),
+        ("8847 00001140".to_owned(), &packet, "mpls.bad_label_router_alert"),
+        ("8847 00003140".to_owned(), &packet, "mpls.bad_label_implicit_null"),
+        ("8847 00007140".to_owned(), &packet, "mpls.bad_label_reserved"),
+        ("8926 00000000".repeat(14) + "0800", &packet, "too_many_layers"),
+        ("86dd".to_owned(), &v6(4, b"E").ip(), "ipv6.ipv4_in_ipv6_too_small"),
+        ("86dd".to_owned(), &v6(4, DATA).ip(), "ipv6.ipv4_in_ipv6_wrong_version"),
+        ("86dd".to_owned(), &v6(41, DATA).ip(), "ipv6.ipv6_in_ipv6_too_small"),
+        ("86dd".to_owned(), &v6(41, &packet).ip(), "ipv6.ipv6_in_ipv6_wrong_version"),
+    ] {
+        let found =
+            match decode(LinkType::ETHERNET, &[&[0; 12], &after(&header, rest)[..]].concat()) {
+                Ok(packet) => packet.anomalies.iter().next(),
+                Err(undecoded) => undecoded.anomaly(),
+            };
+        assert_eq!(found.map(Anomaly::name), Some(name));
+    }
+}
+
+#[test]
+fn each_checksum_can_be_asked_for_alone() {
+    let mut bytes = udp(80, DATA).ip();
+    *bytes.last_mut().unwrap() ^= 1;
+    let verdict = |layer| raw(&bytes).checksum_is_valid(layer, &bytes);
+    assert_eq!(verdict(ChecksumLayer::Ipv4), Some(true));
+    assert_eq!(verdict(ChecksumLayer::Udp(IpVersion::V4)), Some(false));
+    assert_eq!(verdict(ChecksumLayer::Udp(IpVersion::V6)), None);
+    assert_eq!(verdict(ChecksumLayer::Tcp(IpVersion::V4)), None);
 }
 
 #[test]

@@ -114,7 +114,7 @@ impl<'a> Tracker<'a> {
                         Sighting { packet, bytes, frame: index, defragmented: false, tunnel: None };
                     self.track_frame(sighting, frame, batch.bytes());
                 }
-                Err(Undecoded::NotIp) => self.counters.not_ip += 1,
+                Err(Undecoded::NotIp | Undecoded::Foreign(_)) => self.counters.not_ip += 1,
                 Err(Undecoded::UnsupportedLinkType) => self.counters.unsupported_link += 1,
                 Err(Undecoded::Malformed(_)) => self.counters.undecodable += 1,
             }

@@ -34,18 +34,29 @@ anomalies! {
         SllPacketTooSmall = "sll.pkt_too_small",
         CiscoHdlcPacketTooSmall = "chdlc.pkt_too_small",
         LoopbackPacketTooSmall = "ltnull.pkt_too_small",
+        LoopbackUnsupportedType = "ltnull.unsupported_type",
         NflogPacketTooSmall = "nflog.pkt_too_small",
         WirelessPacketTooSmall = "wlan.pkt_too_small",
         RawInvalidIpVersion = "ipraw.invalid_ip_version",
         VlanHeaderTooSmall = "vlan.header_too_small",
+        VlanUnknownType = "vlan.unknown_type",
+        VntagUnknownType = "vntag.unknown_type",
         VntagHeaderTooSmall = "vntag.header_too_small",
         BackboneHeaderTooSmall = "ieee8021ah.header_too_small",
         FabricPathPacketTooSmall = "dce.pkt_too_small",
         NshHeaderTooSmall = "nsh.header_too_small",
         MplsHeaderTooSmall = "mpls.header_too_small",
         MplsPacketTooSmall = "mpls.pkt_too_small",
+        MplsUnknownPayloadType = "mpls.unknown_payload_type",
         PppPacketTooSmall = "ppp.pkt_too_small",
+        PppVanJacobsonPacketTooSmall = "ppp.vju_pkt_too_small",
+        PppIpv4PacketTooSmall = "ppp.ip4_pkt_too_small",
+        PppIpv6PacketTooSmall = "ppp.ip6_pkt_too_small",
+        PppWrongType = "ppp.wrong_type",
+        PppUnsupportedProtocol = "ppp.unsup_proto",
         PppoePacketTooSmall = "pppoe.pkt_too_small",
+        PppoeWrongCode = "pppoe.wrong_code",
+        PppoeMalformedTags = "pppoe.malformed_tags",
         ErspanHeaderTooSmall = "erspan.header_too_small",
         ErspanUnsupportedVersion = "erspan.unsupported_version",
         Ipv4PacketTooSmall = "ipv4.pkt_too_small",
@@ -55,6 +66,10 @@ anomalies! {
         Ipv6PacketTooSmall = "ipv6.pkt_too_small",
         Ipv6WrongIpVersion = "ipv6.wrong_ip_version",
         Ipv6TruncatedExtension = "ipv6.trunc_exthdr",
+        Ipv4InIpv6TooSmall = "ipv6.ipv4_in_ipv6_too_small",
+        Ipv4InIpv6WrongVersion = "ipv6.ipv4_in_ipv6_wrong_version",
+        Ipv6InIpv6TooSmall = "ipv6.ipv6_in_ipv6_too_small",
+        Ipv6InIpv6WrongVersion = "ipv6.ipv6_in_ipv6_wrong_version",
         TcpPacketTooSmall = "tcp.pkt_too_small",
         TcpHeaderLengthTooSmall = "tcp.hlen_too_small",
         TcpInvalidOptionLength = "tcp.invalid_optlen",
@@ -79,12 +94,17 @@ anomalies! {
         GreVersion1HeaderTooBig = "gre.version1_hdr_too_big",
     }
     tolerated {
+        TooManyLayers = "too_many_layers",
+        MplsRouterAlertLabel = "mpls.bad_label_router_alert",
+        MplsImplicitNullLabel = "mpls.bad_label_implicit_null",
+        MplsReservedLabel = "mpls.bad_label_reserved",
         VlanTooManyLayers = "vlan.too_many_layers",
         Ipv4TruncatedPacket = "ipv4.trunc_pkt",
         Ipv4OptionInvalid = "ipv4.opt_invalid",
         Ipv4OptionInvalidLength = "ipv4.opt_invalid_len",
         Ipv4OptionMalformed = "ipv4.opt_malformed",
         Ipv4OptionEndRequired = "ipv4.opt_eol_required",
+        Ipv4OptionPaddingRequired = "ipv4.opt_pad_required",
         Ipv4OptionDuplicate = "ipv4.opt_duplicate",
         Ipv4Icmpv6 = "ipv4.icmpv6",
         Ipv4FragmentOverlap = "ipv4.frag_overlap",
@@ -170,6 +190,10 @@ impl Anomalies {
     /// Its faults, the fatal ones first.
     pub fn iter(self) -> impl Iterator<Item = Anomaly> {
         Anomaly::ALL.iter().copied().filter(move |&anomaly| self.contains(anomaly))
+    }
+
+    pub(crate) const fn extend(&mut self, others: Self) {
+        self.0 |= others.0;
     }
 
     pub(crate) const fn insert_if(&mut self, found: bool, anomaly: Anomaly) {

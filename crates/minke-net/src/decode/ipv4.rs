@@ -71,6 +71,8 @@ pub(super) fn decode(bytes: &[u8], at: usize) -> Result<Packet, Undecoded> {
 #[cold]
 fn check_options(bytes: &[u8]) -> Result<Anomalies, Anomaly> {
     let mut anomalies = Anomalies::default();
+    // Four bytes are enough for the standard, but Suricata reports less than a multiple of eight.
+    anomalies.insert_if(!bytes.len().is_multiple_of(8), Anomaly::Ipv4OptionPaddingRequired);
     let mut seen = [false; 256];
     for option in options(bytes) {
         let (kind, length) = match option {

@@ -2,13 +2,17 @@
 
 use minke_capture::LinkType;
 
-use super::{Anomaly, Undecoded, array, be16, field, ipv4, ipv6, wireless};
+use super::{Anomalies, Anomaly, Undecoded, array, be16, field, ipv4, ipv6, ppp, wireless};
 use crate::Packet;
 
 pub const ETHERNET_LENGTH: usize = 14;
 pub const ETHER_TYPE_IPV4: u16 = 0x0800;
 pub const ETHER_TYPE_PPP: u16 = 0x880b;
 pub const ETHER_TYPE_ERSPAN: u16 = 0x88be;
+const ETHER_TYPE_ARP: u16 = 0x0806;
+
+/// More headers than this before the IP header raise an event. The packet is still decoded.
+const USUAL_LAYERS: usize = 14;
 
 /// The kind of header that comes next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +32,7 @@ pub enum Layer {
     LogicalLink,
     Ppp,
     Pppoe,
+    PppoeDiscovery,
     CiscoHdlc,
     Loopback,
     LinuxCooked,
@@ -64,6 +69,7 @@ impl Layer {
             0x86dd => Self::Ipv6,
             0x8100 | 0x88a8 | 0x9100 => Self::Vlan,
             0x8847 | 0x8848 => Self::Mpls,
+            0x8863 => Self::PppoeDiscovery,
             0x8864 => Self::Pppoe,
             ETHER_TYPE_PPP => Self::Ppp,
             0x6558 => Self::Ethernet,
@@ -84,16 +90,17 @@ pub struct Walker<'a> {
     bytes: &'a [u8],
     at: usize,
     vlans: [u16; 3],
-    lost_a_vlan: bool,
+    anomalies: Anomalies,
 }
 
 impl<'a> Walker<'a> {
     pub fn new(bytes: &'a [u8], at: usize) -> Self {
-        Self { bytes, at, vlans: [0; 3], lost_a_vlan: false }
+        Self { bytes, at, vlans: [0; 3], anomalies: Anomalies::default() }
     }
 
     /// Walks from `layer` to an IP header, and decodes that.
     pub fn decode(mut self, mut layer: Layer) -> Result<Packet, Undecoded> {
+        let mut layers = 0;
         let mut packet = loop {
             layer = match layer {
                 Layer::Ipv4 => break ipv4::decode(self.bytes, self.at)?,
@@ -103,7 +110,7 @@ impl<'a> Walker<'a> {
                     self.typed_header::<ETHERNET_LENGTH>(12, Anomaly::EthernetPacketTooSmall)?
                 }
                 Layer::VirtualNetworkTag => {
-                    self.typed_header::<6>(4, Anomaly::VntagHeaderTooSmall)?
+                    self.tag::<6>(Anomaly::VntagHeaderTooSmall, Anomaly::VntagUnknownType)?
                 }
                 Layer::ProviderBackbone => {
                     self.typed_header::<18>(16, Anomaly::BackboneHeaderTooSmall)?
@@ -119,7 +126,8 @@ impl<'a> Walker<'a> {
                 Layer::Erspan => self.erspan()?,
                 Layer::Mpls => self.mpls()?,
                 Layer::LogicalLink => self.logical_link()?,
-                Layer::Ppp => self.ppp()?,
+                Layer::Ppp => ppp::frame(&mut self)?,
+                Layer::PppoeDiscovery => return Err(ppp::discovery(self.rest())),
                 Layer::Pppoe => self.skip(6, Anomaly::PppoePacketTooSmall).and(Ok(Layer::Ppp))?,
                 Layer::Loopback => self.loopback()?,
                 Layer::NetfilterLog => self.netfilter_log()?,
@@ -127,9 +135,11 @@ impl<'a> Walker<'a> {
                 Layer::Radiotap => wireless::radiotap(&mut self)?,
                 Layer::Wireless => wireless::data_frame(&mut self)?,
             };
+            layers += 1;
         };
         packet.vlans = self.vlans;
-        packet.anomalies.insert_if(self.lost_a_vlan, Anomaly::VlanTooManyLayers);
+        packet.anomalies.extend(self.anomalies);
+        packet.anomalies.insert_if(layers > USUAL_LAYERS, Anomaly::TooManyLayers);
         Ok(packet)
     }
 
@@ -149,7 +159,7 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
-    fn take<const N: usize>(&mut self, too_small: Anomaly) -> Result<[u8; N], Anomaly> {
+    pub fn take<const N: usize>(&mut self, too_small: Anomaly) -> Result<[u8; N], Anomaly> {
         self.peek(too_small).inspect(|_| self.at += N)
     }
 
@@ -160,6 +170,18 @@ impl<'a> Walker<'a> {
         too_small: Anomaly,
     ) -> Result<Layer, Undecoded> {
         Layer::of_ether_type(u16::from_be_bytes(field(&self.take::<N>(too_small)?, type_at)))
+    }
+
+    /// Steps over a tag of `N` bytes that ends with an EtherType.
+    fn tag<const N: usize>(
+        &mut self,
+        too_small: Anomaly,
+        unknown: Anomaly,
+    ) -> Result<Layer, Undecoded> {
+        match u16::from_be_bytes(field(&self.take::<N>(too_small)?, N - 2)) {
+            ETHER_TYPE_ARP => Err(Undecoded::NotIp),
+            ether_type => Layer::of_ether_type(ether_type).or(Err(Undecoded::Foreign(unknown))),
+        }
     }
 
     fn ip_version(&self) -> Option<Layer> {
@@ -173,13 +195,13 @@ impl<'a> Walker<'a> {
     fn note_vlan(&mut self, tag: [u8; 2]) {
         match self.vlans.iter_mut().find(|id| **id == 0) {
             Some(free) => *free = u16::from_be_bytes(tag) & 0x0fff,
-            None => self.lost_a_vlan = true,
+            None => self.anomalies.insert(Anomaly::VlanTooManyLayers),
         }
     }
 
     fn vlan(&mut self) -> Result<Layer, Undecoded> {
         self.note_vlan(self.peek(Anomaly::VlanHeaderTooSmall)?);
-        self.typed_header::<4>(2, Anomaly::VlanHeaderTooSmall)
+        self.tag::<4>(Anomaly::VlanHeaderTooSmall, Anomaly::VlanUnknownType)
     }
 
     /// The network service header of RFC 8300.
@@ -215,15 +237,24 @@ impl<'a> Walker<'a> {
 
     /// MPLS does not say what it carries, so the first four bits decide, as in RFC 4928.
     fn mpls(&mut self) -> Result<Layer, Undecoded> {
-        const BOTTOM_OF_STACK: u8 = 1;
-        while self.take::<4>(Anomaly::MplsHeaderTooSmall)?[2] & BOTTOM_OF_STACK == 0 {}
+        const BOTTOM_OF_STACK: u32 = 0x100;
+        let mut entry = 0;
+        while entry & BOTTOM_OF_STACK == 0 {
+            entry = u32::from_be_bytes(self.take(Anomaly::MplsHeaderTooSmall)?);
+        }
+        match entry >> 12 {
+            1 => self.anomalies.insert(Anomaly::MplsRouterAlertLabel),
+            3 => self.anomalies.insert(Anomaly::MplsImplicitNullLabel),
+            4..15 => self.anomalies.insert(Anomaly::MplsReservedLabel),
+            _ => {}
+        }
         let [first, _, _, _] = self.peek(Anomaly::MplsPacketTooSmall)?;
         if first >> 4 == 0 {
             // A pseudowire's control word.
             self.at += 4;
             return Ok(Layer::Ethernet);
         }
-        self.ip_version().ok_or(Undecoded::NotIp)
+        self.ip_version().ok_or(Undecoded::Foreign(Anomaly::MplsUnknownPayloadType))
     }
 
     /// IEEE 802.2, which carries IP under a SNAP header.
@@ -236,37 +267,17 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn ppp(&mut self) -> Result<Layer, Undecoded> {
-        const TOO_SMALL: Anomaly = Anomaly::PppPacketTooSmall;
-        match self.peek(TOO_SMALL)? {
-            [0xff, 0x03] => self.at += 2,
-            // Cisco's framing shares PPP's link type, and its addresses are no PPP protocol.
-            [0x0f | 0x8f, 0] => return Ok(Layer::CiscoHdlc),
-            _ => {}
-        }
-        // A protocol number ends with its first odd byte, so a leading zero may be left out.
-        let protocol = match self.take(TOO_SMALL)? {
-            [low] if low & 1 == 1 => [0, low],
-            [high] => [high, self.take::<1>(TOO_SMALL)?[0]],
-        };
-        match u16::from_be_bytes(protocol) {
-            0x0021 => Ok(Layer::Ipv4),
-            0x0057 => Ok(Layer::Ipv6),
-            0x0281 | 0x0283 => Ok(Layer::Mpls),
-            _ => Err(Undecoded::NotIp),
-        }
-    }
-
     /// An address family, in the byte order and numbering of the system that captured it.
     fn loopback(&mut self) -> Result<Layer, Undecoded> {
+        const UNSUPPORTED: Undecoded = Undecoded::Foreign(Anomaly::LoopbackUnsupportedType);
         let ([family, 0, 0, 0] | [0, 0, 0, family]) = self.take(Anomaly::LoopbackPacketTooSmall)?
         else {
-            return Err(Undecoded::NotIp);
+            return Err(UNSUPPORTED);
         };
         match family {
             2 => Ok(Layer::Ipv4),
             10 | 23 | 24 | 26 | 28 | 30 => Ok(Layer::Ipv6),
-            _ => Err(Undecoded::NotIp),
+            _ => Err(UNSUPPORTED),
         }
     }
 

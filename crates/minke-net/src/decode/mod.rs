@@ -10,6 +10,7 @@ pub(crate) mod ipv4;
 pub(crate) mod ipv6;
 mod link;
 mod options;
+mod ppp;
 mod transport;
 mod tunnel;
 mod wireless;
@@ -25,10 +26,22 @@ use crate::{Address, Extent, IpVersion, Packet, Transport};
 pub enum Undecoded {
     /// It carries something else, such as ARP or encrypted Wi-Fi.
     NotIp,
+    /// It carries something else, such as LLDP in a VLAN, and rules have a name for that.
+    Foreign(Anomaly),
     /// minke cannot read its link type.
     UnsupportedLinkType,
     /// Its link-layer or IP header is broken.
     Malformed(Anomaly),
+}
+
+impl Undecoded {
+    /// The event that the frame raises, if any.
+    pub const fn anomaly(self) -> Option<Anomaly> {
+        match self {
+            Self::Foreign(anomaly) | Self::Malformed(anomaly) => Some(anomaly),
+            Self::NotIp | Self::UnsupportedLinkType => None,
+        }
+    }
 }
 
 impl From<Anomaly> for Undecoded {

@@ -1,7 +1,7 @@
 //! What follows the IP header.
 
 use super::options::{BrokenOption, NO_OPERATION, options};
-use super::{Anomalies, Anomaly, field, icmp, tunnel};
+use super::{Anomalies, Anomaly, field, icmp, ipv4, ipv6, tunnel};
 use crate::packet::protocol::*;
 use crate::{Extent, IpVersion, Packet, TcpFields, TcpFlags, Transport, Tunnel};
 
@@ -134,6 +134,14 @@ fn uncommon(packet: &mut Packet, bytes: &[u8]) -> Result<(), Anomaly> {
             let header = body.first_chunk::<8>().ok_or(Anomaly::EspPacketTooSmall)?;
             packet.payload.start = packet.network_header.end + header.len() as u32;
         }
+        (IPV4, IpVersion::V6) if body.len() < ipv4::HEADER_LENGTH => {
+            return Err(Anomaly::Ipv4InIpv6TooSmall);
+        }
+        (IPV4, IpVersion::V6) if body[0] >> 4 != 4 => return Err(Anomaly::Ipv4InIpv6WrongVersion),
+        (IPV6, IpVersion::V6) if body.len() < ipv6::HEADER_LENGTH => {
+            return Err(Anomaly::Ipv6InIpv6TooSmall);
+        }
+        (IPV6, IpVersion::V6) if body[0] >> 4 != 6 => return Err(Anomaly::Ipv6InIpv6WrongVersion),
         (IPV4 | IPV6, _) => packet.inner = Some(Tunnel::Ip),
         (GRE, _) => packet.inner = tunnel::gre(body, &mut packet.anomalies)?.and(Some(Tunnel::Gre)),
         (ICMPV6, IpVersion::V4) => return Err(Anomaly::Ipv4Icmpv6),

@@ -204,7 +204,8 @@ impl Flow {
         deliver: impl FnMut(Delivery),
     ) -> Segment {
         let Transport::Tcp(fields) = packet.transport else {
-            return Segment { established: self.is_established(), fate: Fate::Rejected };
+            let established = self.is_established();
+            return Segment { established, fate: Fate::Rejected, events: Default::default() };
         };
         self.session.track(context, direction, fields, packet, bytes, deliver)
     }

@@ -2,6 +2,7 @@
 
 use foldhash::fast::RandomState;
 
+use super::StreamEvents;
 use super::backlog::Backlog;
 use super::stream::MAX_DEPTH;
 use crate::PerDirection;
@@ -71,6 +72,8 @@ pub struct StreamContext {
     pub(super) config: StreamConfig,
     pub(super) counters: StreamCounters,
     pub(super) budget: Budget,
+    /// Those of the segment that is being tracked.
+    pub(super) events: StreamEvents,
     /// Keyed, so that a sender cannot make two payloads with one fingerprint.
     pub(super) fingerprinter: RandomState,
     #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
@@ -85,6 +88,7 @@ impl StreamContext {
             config: StreamConfig { depth, ..config },
             counters: StreamCounters::default(),
             budget: Budget { used: 0, cap: config.memory_cap },
+            events: StreamEvents::default(),
             fingerprinter: RandomState::default(),
             spare: Vec::new(),
         }

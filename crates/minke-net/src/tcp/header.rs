@@ -17,6 +17,8 @@ pub(super) struct Header<'a> {
     pub start: Sequence,
     /// `None` without the ACK flag.
     pub acknowledgement: Option<Sequence>,
+    /// Whether the field holds a number although the ACK flag is not set.
+    pub has_stray_acknowledgement: bool,
     pub window: u16,
     pub flags: TcpFlags,
     pub payload: &'a [u8],
@@ -33,6 +35,8 @@ impl<'a> Header<'a> {
             acknowledgement: flags
                 .contains(TcpFlags::ACK)
                 .then_some(Sequence(fields.acknowledgement)),
+            has_stray_acknowledgement: !flags.contains(TcpFlags::ACK)
+                && fields.acknowledgement != 0,
             window: fields.window,
             flags,
             payload: packet.payload.of(bytes),

@@ -7,6 +7,8 @@
 
 mod backlog;
 mod context;
+mod diagnosis;
+mod event;
 mod handshake;
 mod header;
 mod reassembly;
@@ -16,6 +18,7 @@ mod stream;
 mod turn;
 
 pub use context::{StreamConfig, StreamContext, StreamCounters};
+pub use event::{StreamEvent, StreamEvents};
 pub(crate) use handshake::Reuse;
 pub use session::TcpSession;
 
@@ -54,6 +57,8 @@ pub struct Segment {
     pub established: bool,
     /// What became of its payload.
     pub fate: Fate,
+    /// What is odd about it.
+    pub events: StreamEvents,
 }
 
 /// What became of a packet's payload.

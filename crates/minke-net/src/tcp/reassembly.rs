@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use super::backlog::{Backlog, Fingerprint, Overlap};
 use super::sequence::Sequence;
 use super::stream::{Progress, Stream};
-use super::{Delivery, Fate, StreamContext};
+use super::{Delivery, Fate, StreamContext, StreamEvent};
 use crate::Direction;
 
 /// One stream, with all that it needs while one packet is handled.
@@ -50,6 +50,7 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
         } else {
             self.continue_with(new, old.is_empty())
         };
+        self.context.events.insert_if(overlap.differs, StreamEvent::OverlapWithDifferentData);
         if old_differs || overlap.differs {
             Fate::Conflicting
         } else if overlap.adds_bytes {
@@ -95,6 +96,7 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
             self.end(Progress::Closed);
         } else if self.is_past_depth(self.stream.position()) {
             self.context.counters.depth_reached += 1;
+            self.context.events.insert(StreamEvent::DepthReached);
             self.end(Progress::PastDepth);
         }
     }
@@ -150,7 +152,7 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
     }
 
     /// Whether `bytes`, all before the next position, can tell the receiver nothing that was not delivered.
-    fn repeats(&self, start: Sequence, bytes: &[u8]) -> bool {
+    fn repeats(&mut self, start: Sequence, bytes: &[u8]) -> bool {
         if self.stream.unbroken_from.is_after(start) {
             return false;
         }
@@ -162,7 +164,9 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
         {
             let offset = |number: Sequence| number.0.wrapping_sub(start.0) as usize;
             let Some(copy) = bytes.get(offset(known.start)..offset(known.end)) else { break };
-            if known.start.is_after(verified) || self.hash(copy) != known.hash {
+            let differs = self.hash(copy) != known.hash;
+            if differs || known.start.is_after(verified) {
+                self.context.events.insert_if(differs, StreamEvent::OverlapWithDifferentData);
                 return false;
             }
             verified = known.end;
@@ -192,6 +196,7 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
         self.stream.advance(length as usize);
         self.stream.unbroken_from = self.stream.next;
         self.context.counters.gaps += 1;
+        self.context.events.insert(StreamEvent::Gap);
         self.context.counters.gap_bytes += length;
         (self.deliver)(Delivery::Gap { direction: self.direction, length });
         self.catch_up();

@@ -46,7 +46,7 @@ pub struct TcpSession {
     pub(super) other_origin: Sequence,
     /// Who has sent SYN-ACKs with different numbers.
     pub(super) other_syn_ack: Option<Direction>,
-    /// Some of [`MIDSTREAM`] and [`UNLIMITED`], in one byte because a flow has none to spare.
+    /// [`MIDSTREAM`], [`UNLIMITED`] and a count of attempts, in one byte because a flow has none to spare.
     pub(super) marks: u8,
 }
 
@@ -54,6 +54,8 @@ pub struct TcpSession {
 pub(super) const MIDSTREAM: u8 = 1;
 /// The depth limit was lifted.
 pub(super) const UNLIMITED: u8 = 2;
+/// The upper half of the marks counts repeated SYNs or SYN-ACKs.
+const ATTEMPTS_SHIFT: u8 = 4;
 
 impl TcpSession {
     /// The sequence space that a side has used, as `stream_size` counts it: data, SYN and FIN.
@@ -75,6 +77,14 @@ impl TcpSession {
 
     pub(crate) fn lift_depth_limit(&mut self) {
         self.marks |= UNLIMITED;
+    }
+
+    pub(super) fn attempts(&self) -> u8 {
+        self.marks >> ATTEMPTS_SHIFT
+    }
+
+    pub(super) fn set_attempts(&mut self, attempts: u8) {
+        self.marks = self.marks & (MIDSTREAM | UNLIMITED) | attempts << ATTEMPTS_SHIFT;
     }
 
     /// The state, as EVE names it.
@@ -130,6 +140,7 @@ impl TcpSession {
         mut deliver: impl FnMut(Delivery),
     ) -> Segment {
         let header = Header::new(fields, packet, bytes);
+        context.events = self.diagnose(&context.config, direction, &header);
         self.streams[direction].has_data |= !header.payload.is_empty();
         let mut established = self.is_established();
         let mut backlogs = self.backlogs.take().unwrap_or_else(|| context.lend_backlogs());
@@ -166,7 +177,7 @@ impl TcpSession {
             Fate::Rejected => context.counters.rejected += 1,
             _ => {}
         }
-        Segment { established, fate }
+        Segment { established, fate, events: context.events }
     }
 
     pub(crate) fn flush(&mut self, context: &mut StreamContext, mut deliver: impl FnMut(Delivery)) {

@@ -6,7 +6,7 @@ use super::reassembly::Reassembler;
 use super::sequence::Sequence;
 use super::session::{State, TcpSession, UNLIMITED};
 use super::stream::{MAX_DEPTH, Progress};
-use super::{Delivery, Fate, StreamContext};
+use super::{Delivery, Fate, StreamContext, StreamEvent};
 use crate::{Direction, PerDirection, TcpFlags};
 
 /// A synchronised connection, with all that it needs while one packet is handled.
@@ -95,7 +95,9 @@ impl<F: FnMut(Delivery)> Turn<'_, F> {
             }
             return false;
         }
-        header.payload.is_empty() || own.accept_timestamp(header)
+        let is_timely = header.payload.is_empty() || own.accept_timestamp(header);
+        self.context.events.insert_if(!is_timely, StreamEvent::InvalidTimestamp);
+        is_timely
     }
 
     fn finish(&mut self, direction: Direction, end: Sequence) {

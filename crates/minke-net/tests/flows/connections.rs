@@ -65,7 +65,8 @@ fn early_data_is_inspected_alone_and_joins_the_stream() {
         ("> S 100 0; > A 101 501; > A 101 501 ask", "< A 501 104 answer"),
     ] {
         let mut wire = Wire::new(StreamConfig::default());
-        assert_eq!(wire.play(early), Segment { established: false, fate: Fate::NoHandshake });
+        let segment = wire.play(early);
+        assert_eq!((segment.established, segment.fate), (false, Fate::NoHandshake));
         assert!(wire.play(rest).established);
         assert_eq!(wire.delivered(), ">ask <answer");
     }

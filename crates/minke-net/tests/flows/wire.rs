@@ -94,10 +94,12 @@ impl Wire {
         let results = script.split(';').map(|line| {
             let words: Vec<&str> = line.split_whitespace().collect();
             let direction = if words[0] == ">" { Direction::ToServer } else { Direction::ToClient };
+            let mut window = 8192;
             let (mut options, mut payload, mut missing) = (Vec::new(), "", 0);
             for word in &words[4..] {
                 match word.split_once('=') {
                     Some(("ws", shift)) => options.extend([1, 3, 3, shift.parse().unwrap()]),
+                    Some(("window", size)) => window = size.parse().unwrap(),
                     Some(("missing", length)) => missing = length.parse().unwrap(),
                     Some(("ts", time)) => {
                         options.extend([1, 1, 8, 10, 0, 0, 0, time.parse().unwrap(), 0, 0, 0, 0])
@@ -107,7 +109,7 @@ impl Wire {
             }
             let fields = fields(words[1], words[2].parse().unwrap(), words[3].parse().unwrap());
             self.missing = missing;
-            self.send(direction, fields, &options, payload.as_bytes())
+            self.send(direction, TcpFields { window, ..fields }, &options, payload.as_bytes())
         });
         results.reduce(|_, latest| latest).unwrap()
     }
