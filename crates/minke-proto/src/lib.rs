@@ -61,7 +61,7 @@ pub use config::ProtoConfig;
 pub use context::{Context, Parsed, ProtoCounters};
 pub use conversation::{Conversation, Recognition};
 pub use field::{FIELD_LIMIT, Field, FieldSet, Sides, Stage};
-pub use file::file_records;
+pub use file::{describe_files, file_records, stored_files};
 pub use parser::{Announcement, Ports};
 pub use protocol::{Describe, Protocol};
 pub use record::Record;
