@@ -70,7 +70,7 @@ impl Transfer {
 enum DataParser {
     Announced(Arc<[u8]>),
     /// In active mode the server opens the connection, so only the bytes tell the file's direction.
-    Receiving(Direction, OpenFile),
+    Receiving(Direction, Box<OpenFile>),
     Finished,
 }
 
@@ -89,7 +89,7 @@ impl DataParser {
             part.note_bytes(NAME_NOTE, name);
             context.emit(part);
             let carrier = Carrier { protocol: ids::FTP_DATA, transaction: TRANSACTION, direction };
-            *self = Self::Receiving(direction, OpenFile::new(context, carrier, name));
+            *self = Self::Receiving(direction, Box::new(OpenFile::new(context, carrier, name)));
         }
         match self {
             Self::Receiving(sent, file) if *sent == direction => Some(file),
