@@ -14,6 +14,7 @@
 //!
 //! Callers are tests and generators, so a mistake in an argument panics.
 
+mod certificate;
 mod connection;
 mod datagram;
 pub mod dns;

@@ -1,20 +1,25 @@
 //! The readable parts of a TLS 1.2 connection. Each function gives one record.
 
+pub use crate::certificate::{Certificate, as_name};
 use crate::length_prefixed;
 
 const VERSION: [u8; 2] = [3, 3];
 const RANDOM: [u8; 32] = [0x5a; 32];
 const NO_SESSION: [u8; 1] = [0];
 
-/// A ClientHello for `server_name`. Its JA3 string is `771,49199-49200-156,0-10-11,29-23,0`.
-pub fn client_hello(server_name: &str) -> Vec<u8> {
-    let host_name = [&[0], &length_prefixed(2, server_name.as_bytes())[..]].concat();
+/// A ClientHello for `host`. Its JA3 string is `771,49199-49200-156,0-10-11,29-23,0`.
+pub fn client_hello(host: &str) -> Vec<u8> {
     let groups = [0, 4, 0, 29, 0, 23];
     let point_formats = [1, 0];
     client_hello_with(
         &[0xc02f, 0xc030, 0x009c],
-        &[(0, &length_prefixed(2, &host_name)), (10, &groups), (11, &point_formats)],
+        &[(0, &server_name(host)), (10, &groups), (11, &point_formats)],
     )
+}
+
+/// The body of the extension that names `host`. Unlike the others, it is no record.
+pub fn server_name(host: &str) -> Vec<u8> {
+    length_prefixed(2, &[&[0], &length_prefixed(2, host.as_bytes())[..]].concat())
 }
 
 /// A ClientHello with these cipher suites, and these extensions' types and bodies.

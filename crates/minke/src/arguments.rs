@@ -23,6 +23,7 @@ The exit status is 0 for success, with or without alerts, 1 for failure, 2 for a
        minke -T [-S RULES]... [-c FILE] [OPTIONS]
        minke scan --contents FILE|--literals FILE [OPTIONS] [PATH]...
        minke model --contents FILE|--literals FILE [OPTIONS] [FILE]...
+       minke generate rules|load [RULES]... -w CAPTURE [OPTIONS]
        minke check RULES... [--json] [OPTIONS]")]
 #[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 #[command(subcommand_negates_reqs = true)]
@@ -39,6 +40,9 @@ pub struct Arguments {
 pub enum Command {
     /// Load rules and report those that are refused; exit 1 if any is
     Check(Check),
+    /// Write a capture that fires each rule, or one for load tests
+    #[command(subcommand)]
+    Generate(crate::generate::Generate),
     /// Find many literals in files, folders or standard input
     Scan(crate::scan::Scan),
     /// Predict filter hit rates and search times for a set of patterns, and measure them

@@ -5,6 +5,7 @@ mod check;
 mod config;
 mod console;
 mod diagnostics;
+mod generate;
 mod inspect;
 mod model;
 mod pattern_file;
@@ -29,12 +30,14 @@ fn main() -> ExitCode {
     let Arguments { command, inspect, common } = &Arguments::parse();
     let verbosity = match command {
         Some(Command::Check(check)) => check.common.verbosity,
+        Some(Command::Generate(generate)) => generate.common().verbosity,
         Some(Command::Scan(_) | Command::Model(_)) => 0,
         None => common.verbosity,
     };
     let console = Console::new(verbosity > 0);
     let outcome = match (command, &inspect.capture) {
         (Some(Command::Check(check)), _) => check::run(check, console),
+        (Some(Command::Generate(generate)), _) => generate::run(generate, console),
         (Some(Command::Scan(scan)), _) => Ok(scan::run(scan, console)),
         (Some(Command::Model(model)), _) => model::run(model, console),
         (None, Some(capture)) if !inspect.test => inspect::run(capture, inspect, common, console),
