@@ -18,18 +18,18 @@ impl Attempt {
         Self { random, patterns: Patterns::default(), number: 0 }
     }
 
-    /// A script that satisfies `demand` but not `avoided`.
+    /// A script that satisfies `demand`, and is not `unwanted`.
     pub(crate) fn search(
         &mut self,
         tries: usize,
         demand: &Demand,
-        avoided: Option<&Demand>,
+        unwanted: impl Fn(&Script, &mut Patterns) -> bool,
     ) -> Option<Script> {
         (0..tries).find_map(|number| {
             self.number = number;
             let script = protocols::compose(demand, self)?;
-            let mut satisfies = |demand: &Demand| script.satisfies(demand, &mut self.patterns);
-            (satisfies(demand) && !avoided.is_some_and(satisfies)).then_some(script)
+            let patterns = &mut self.patterns;
+            (script.satisfies(demand, patterns) && !unwanted(&script, patterns)).then_some(script)
         })
     }
 

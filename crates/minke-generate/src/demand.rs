@@ -79,7 +79,7 @@ pub(crate) struct Demand<'r> {
     /// Who sends what the rule looks for.
     pub(crate) sender: Side,
     pub(crate) established: Option<bool>,
-    /// Whether the payload must travel in one packet, however long it is.
+    /// Whether the rule is tried on single packets, so that its payload must travel in one.
     pub(crate) in_one_packet: bool,
     pub(crate) needs: Vec<Need>,
     /// Tests of the headers of the packet that carries the payload.
@@ -172,6 +172,8 @@ impl<'r> Demand<'r> {
         }
         let steps = inspection.steps.iter().map(|step| step.value.clone()).collect();
         self.needs.push(Need { buffer, dot_prefix, steps });
+        self.in_one_packet |=
+            buffer == PAYLOAD && inspection.steps.iter().any(|step| is_anchored(&step.value));
         Ok(())
     }
 
@@ -249,6 +251,10 @@ impl<'r> Demand<'r> {
         let keyword = text.unwrap_or_default().split([':', ';']).next().unwrap_or_default();
         Obstacle::Unsupported(keyword.trim().to_owned())
     }
+}
+
+fn is_anchored(step: &Step) -> bool {
+    matches!(step, Step::Content(content) if !content.relative && content.skip.or(content.reach).is_some())
 }
 
 fn is_known(step: &Step) -> bool {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use minke_craft::{ACK, Connection, PSH, Side};
-use minke_rules::model::{Action, Condition, HeaderProtocol, Rule, Step};
+use minke_rules::model::{Action, Condition, HeaderProtocol, Rule};
 
 use crate::attempt::Attempt;
 use crate::demand::{Demand, Need, PAYLOAD, Transport, exactly};
@@ -141,11 +141,11 @@ fn groups(rules: &[Rule], size: usize, seed: u64) -> Vec<Group> {
     // For each header, the payloads of rules that are tried on the stream, then on each packet.
     let mut by_header: BTreeMap<(Room, bool), [Vec<Vec<u8>>; 2]> = BTreeMap::new();
     for mut demand in rules.iter().filter_map(|rule| Demand::of(rule).ok()).filter(fires_alone) {
-        let (room, kind) = (Room::of(&demand), usize::from(is_tried_on_each_packet(&demand)));
+        let (room, kind) = (Room::of(&demand), usize::from(demand.in_one_packet));
         demand.needs.push(Need::size(PAYLOAD, exactly(size)));
         let mut attempt = Attempt::new(Random::new(seed, demand.rule.info.sid.into()));
         let is_ipv4 = room.pick(0, 0).is_some_and(|[client, _]| client.is_ipv4());
-        if let Some(mut script) = attempt.search(TRIES, &demand, None).filter(|_| is_ipv4) {
+        if let Some(mut script) = attempt.search(TRIES, &demand, |_, _| false).filter(|_| is_ipv4) {
             let payloads = by_header.entry((room, demand.sender == Side::Client)).or_default();
             payloads[kind].push(script.turns.remove(0).bytes);
         }
@@ -181,12 +181,4 @@ fn fires_alone(demand: &Demand) -> bool {
         && demand.transport == Transport::Tcp
         && demand.application.is_none()
         && !rule.inspections.is_empty()
-}
-
-fn is_tried_on_each_packet(demand: &Demand) -> bool {
-    let mut steps = demand.needs.iter().flat_map(|need| &need.steps);
-    demand.in_one_packet
-        || steps.any(|step| {
-            matches!(step, Step::Content(content) if !content.relative && content.skip.or(content.reach).is_some())
-        })
 }

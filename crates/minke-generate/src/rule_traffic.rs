@@ -112,12 +112,15 @@ impl<'r> Scenario<'r> {
         attempt: &mut Attempt,
         depth: usize,
     ) -> Result<Self, Obstacle> {
-        let script = attempt.search(TRIES_FOR_A_HIT, &demand, None).ok_or(Obstacle::Unsolved)?;
+        let script =
+            attempt.search(TRIES_FOR_A_HIT, &demand, |_, _| false).ok_or(Obstacle::Unsolved)?;
         let mut earlier = Vec::new();
         for names in &demand.bits {
             let rules = names.iter().filter_map(|name| setters.0.get(&**name)).flatten();
             let fitting = rules.filter_map(|rule| {
-                let setter = Demand::of(rule).ok().filter(|setter| can_precede(setter, &demand))?;
+                let mut setter =
+                    Demand::of(rule).ok().filter(|setter| can_precede(setter, &demand))?;
+                setter.application = setter.application.or(demand.application);
                 Some((room.shared_with(&Room::of(&setter))?, setter))
             });
             let setter = fitting
@@ -135,9 +138,12 @@ impl<'r> Scenario<'r> {
     fn near_miss(&self, attempt: &mut Attempt) -> Option<Self> {
         let mut miss = self.clone();
         let mut random = attempt.random.clone();
+        let fires = |script: &Script, patterns: &mut _| {
+            script.might_satisfy(&self.demand, &self.earlier, patterns)
+        };
         let found = near_miss::of(&self.demand, &mut random).take(CHANGES_TRIED).find_map(
             |(change, changed)| {
-                Some((change, attempt.search(TRIES_FOR_A_CHANGE, &changed, Some(&self.demand))?))
+                Some((change, attempt.search(TRIES_FOR_A_CHANGE, &changed, fires)?))
             },
         );
         if let Some((change, script)) = found {

@@ -8,13 +8,14 @@ use crate::demand::{Demand, PAYLOAD, Transport};
 use crate::solve::{ByteSet, Shape};
 
 pub(super) const QUERY: &str = "dns.query";
+const USUAL_NAME: &str = "example.test";
 const MAX_LABEL: usize = 63;
 const MAX_NAME: usize = 253;
 const NAME: Shape = Shape {
     alphabet: ByteSet::range(0, 0x7f),
     filler: ByteSet::LOWER.or(ByteSet::one(b'.')),
     separator: "",
-    usual: &["example.test"],
+    usual: &[USUAL_NAME],
 };
 
 pub(super) fn compose(demand: &Demand, attempt: &mut Attempt) -> Option<Script> {
@@ -41,6 +42,12 @@ pub(super) fn compose(demand: &Demand, attempt: &mut Attempt) -> Option<Script> 
         } else if attempt.strays() {
             script.turns[Side::Client as usize].bytes.extend(bytes);
         }
+    }
+    if demand.established == Some(true) && script.opening.is_empty() {
+        script.opening = vec![
+            Turn::client(frame(dns::query(!id, USUAL_NAME, dns::A))),
+            Turn::server(frame(dns::response(!id, USUAL_NAME, dns::A, &[]))),
+        ];
     }
     script.buffers.push((QUERY, name.into_bytes()));
     Some(script)

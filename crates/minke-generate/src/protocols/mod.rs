@@ -79,14 +79,35 @@ pub(crate) struct Script {
 }
 
 impl Script {
+    /// Whether the buffers pass, and one turn holds all that the raw options ask for.
     pub(crate) fn satisfies(&self, demand: &Demand, patterns: &mut Patterns) -> bool {
         let sent = self.turns.iter().filter(|turn| turn.from == demand.sender);
-        let payloads = sent.map(|turn| (PAYLOAD, &turn.bytes));
-        let buffers = payloads.chain(self.buffers.iter().map(|(name, bytes)| (*name, bytes)));
-        demand.needs.iter().all(|need| {
-            let mut candidates = buffers.clone().filter(|(name, _)| *name == need.buffer);
-            candidates.any(|(_, bytes)| solve::passes(need, bytes, patterns))
-        })
+        self.passes(demand, &Vec::from_iter(sent.map(|turn| &turn.bytes[..])), patterns)
+    }
+
+    /// The same, but raw options may also span turns, those of `earlier` scripts included.
+    pub(crate) fn might_satisfy(
+        &self,
+        demand: &Demand,
+        earlier: &[Self],
+        patterns: &mut Patterns,
+    ) -> bool {
+        let scripts = earlier.iter().chain([self]);
+        let turns = scripts.flat_map(|script| script.opening.iter().chain(&script.turns));
+        let sent = turns.filter(|turn| turn.from == demand.sender);
+        let mut payloads: Vec<&[u8]> = sent.map(|turn| &turn.bytes[..]).collect();
+        let stream = payloads.concat();
+        payloads.push(&stream);
+        self.passes(demand, &payloads, patterns)
+    }
+
+    fn passes(&self, demand: &Demand, payloads: &[&[u8]], patterns: &mut Patterns) -> bool {
+        let mut passes = |need, bytes| solve::passes(need, bytes, patterns);
+        let (raw, parsed): (Vec<_>, Vec<_>) =
+            demand.needs.iter().partition(|need| need.buffer == PAYLOAD);
+        parsed.into_iter().all(|need| {
+            self.buffers.iter().any(|(name, bytes)| *name == need.buffer && passes(need, bytes))
+        }) && payloads.iter().any(|bytes| raw.iter().all(|need| passes(need, bytes)))
     }
 }
 

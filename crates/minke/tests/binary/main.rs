@@ -3,6 +3,7 @@
 mod bad_input;
 mod built_in_rules;
 mod check;
+mod generate;
 mod inspect;
 mod model;
 mod scan;

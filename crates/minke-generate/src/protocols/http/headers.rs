@@ -100,7 +100,15 @@ impl Message {
             let value = attempt.fill(&demand.needs_of(keyword), shape, &known)?;
             self.set(name, value, attempt);
         }
+        if self.headers.is_empty() {
+            // Without any header, the buffers that list them do not exist.
+            self.headers.push(Header::new(self.spare_name(), ""));
+        }
         for header in &mut self.headers {
+            // Suricata stops parsing at credentials that do not decode.
+            if header.is("Authorization") && header.value.ends_with(b"Basic ") {
+                header.value.extend(b"eDp4");
+            }
             // Engines drop the blanks around a value, and the rule may need them.
             if header.value.first().is_some_and(u8::is_ascii_whitespace) {
                 header.value.insert(0, b'x');

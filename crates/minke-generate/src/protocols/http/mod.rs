@@ -23,6 +23,9 @@ const FIRST_LINE_PARTS: [&str; 6] =
 const HEADER_TEXTS: [&str; 4] =
     ["http.header", "http.header.raw", "http.request_header", "http.response_header"];
 
+/// Only after so many tries may a target start with something other than a slash.
+const TRIES_WITH_A_PATH: usize = 32;
+
 const WORD: Shape = Shape { alphabet: ByteSet::of(b" \r\n").complement(), ..Shape::ANY };
 const METHOD: Shape = Shape { usual: &["GET", "POST", "PUT", "HEAD", "OPTIONS"], ..WORD };
 const UPLOAD_METHOD: Shape = Shape { usual: &["POST", "PUT", "GET"], ..WORD };
@@ -178,14 +181,23 @@ fn method_of(line: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 fn target(mut known: Vec<u8>, demand: &Demand, attempt: &mut Attempt) -> Option<Vec<u8>> {
-    if !known.starts_with(b"/") && attempt.choose(4) != 3 {
+    let [needs, raw_needs] = ["http.uri", "http.uri.raw"].map(|keyword| demand.needs_of(keyword));
+    if known.is_empty() && !needs.is_empty() {
+        let bare = solve::write(&needs, &Shape::ANY, &[], attempt);
+        let is_path =
+            |uri: &Vec<u8>| uri.starts_with(b"/") && uri::normalise(&uri::encode(uri)) == *uri;
+        known = bare.filter(is_path).map(|uri| uri::encode(&uri)).unwrap_or_default();
+    }
+    let must_be_path = attempt.number < TRIES_WITH_A_PATH;
+    if !known.starts_with(b"/") && (must_be_path || attempt.strays()) {
         // In the query, slashes and dots are safe from normalisation.
         let start = if attempt.strays() { "/?" } else { "/" };
         known.splice(..0, start.bytes());
     }
-    let (needs, normalised) = (demand.needs_of("http.uri"), uri::normalise(&known));
+    let normalised = uri::normalise(&known);
     if known.is_empty() || !attempt.passes(&needs, &normalised) {
         known = uri::encode(&attempt.fill(&needs, &Shape::ANY, &normalised)?);
     }
-    attempt.fill(&demand.needs_of("http.uri.raw"), &Shape::LINE, &known)
+    let target = attempt.fill(&raw_needs, &Shape::LINE, &known);
+    target.filter(|target| !must_be_path || target.starts_with(b"/"))
 }

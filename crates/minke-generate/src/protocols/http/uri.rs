@@ -30,8 +30,14 @@ pub(super) fn normalise(target: &[u8]) -> Vec<u8> {
         }
     }
     path.dedup_by(|second, first| [*first, *second] == *b"//");
-    let segments = path.split(|&byte| byte == b'/');
-    let segments: Vec<_> = segments.filter(|segment| !matches!(*segment, b"." | b"..")).collect();
+    let mut segments = Vec::new();
+    for segment in path.split(|&byte| byte == b'/') {
+        match segment {
+            b"." => {}
+            b".." => drop(segments.pop()),
+            _ => segments.push(segment),
+        }
+    }
     [segments.join(&b'/'), decode(query)].concat()
 }
 
