@@ -1,182 +1,207 @@
-//! Gathering the inspected share of one body.
+//! Gathering the inspected share of one body, in any version of HTTP.
 
 use minke_net::Direction;
+use minke_rules::{FieldId, ProtocolId};
 
 use super::fields::{Event, REQUEST_BODY, RESPONSE_BODY};
-use super::multipart;
-use crate::decompress::{Coding, Stop, input_limit};
+use super::{Codings, Files, Gathered};
+use crate::decompress::{Stop, input_limit};
+use crate::file::{self, Ending};
 use crate::memory::Draft;
 use crate::parser::take_up_to;
-use crate::{Context, Part, Stage, file, ids};
+use crate::{Context, Part, Stage, ids};
 
 /// The most that is inspected of a body, whatever its configured limit.
 const CEILING: usize = 64 << 20;
-/// The most content codings that are undone, whatever the configured limit.
-const LAYER_CEILING: usize = 8;
 /// Room for what compression adds to a body that it cannot shrink.
 const OVERHEAD: usize = 1024;
 
-/// What in a body counts as a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Files {
-    None,
-    Whole,
-    /// The named parts between these delimiters.
-    Multipart(Vec<u8>),
-}
-
-/// The codings of a body, outermost first.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Codings {
-    layers: [Coding; LAYER_CEILING],
-    count: u8,
-}
-
-impl Codings {
-    pub const NONE: Self = Self { layers: [Coding::Deflate; _], count: 0 };
-
-    /// Reads a `Content-Encoding`. Unknown codings are passed over.
-    pub fn parse(value: &[u8], limit: usize) -> (Self, Option<Event>) {
-        let limit = if limit == 0 { LAYER_CEILING } else { limit.min(LAYER_CEILING) };
-        let (mut codings, mut event) = (Self::NONE, None);
-        for name in value.rsplit(|byte| b", \t".contains(byte)).filter(|name| !name.is_empty()) {
-            let is = |known: &&str| name.eq_ignore_ascii_case(known.as_bytes());
-            let coding = if ["gzip", "deflate", "x-gzip", "x-deflate"].iter().any(is) {
-                Coding::Deflate
-            } else if is(&"br") {
-                Coding::Brotli
-            } else {
-                event = Some(Event::AbnormalCeHeader);
-                continue;
-            };
-            if usize::from(codings.count) == limit {
-                return (codings, Some(Event::TooManyEncodingLayers));
-            }
-            codings.layers[usize::from(codings.count)] = coding;
-            codings.count += 1;
-        }
-        (codings, event)
-    }
-
-    fn layers(&self) -> &[Coding] {
-        &self.layers[..usize::from(self.count)]
-    }
-}
-
-/// A body on its way to becoming a part, whose transaction the caller fills in.
+/// A body on its way to becoming a part.
 #[derive(Debug)]
-pub(super) struct Body {
+pub(crate) struct Body {
+    protocol: ProtocolId,
     direction: Direction,
     codings: Codings,
     files: Files,
-    draft: Option<Draft>,
+    intake: Intake,
     /// The most decoded bytes to inspect.
     limit: usize,
-    /// How many bytes to gather before making the part; 0 once no more are wanted.
-    goal: usize,
+    /// How many bytes were lost in gaps.
+    missed: u64,
+    ending: Ending,
+}
+
+/// What becomes of the bytes that arrive.
+#[derive(Debug)]
+enum Intake {
+    /// No more is wanted.
+    Dropped,
+    /// Only the size is wanted. There is none until the first data.
+    Counted(Option<usize>),
+    /// They are kept until there are `goal` of them.
+    Kept { draft: Option<Draft>, goal: usize },
 }
 
 impl Body {
-    pub fn new(context: &Context, direction: Direction, codings: Codings, files: Files) -> Self {
-        let (field, limit) = match direction {
-            Direction::ToServer => (REQUEST_BODY, context.config.request_body_limit),
-            Direction::ToClient => (RESPONSE_BODY, context.config.response_body_limit),
+    pub fn new(
+        context: &Context,
+        protocol: ProtocolId,
+        direction: Direction,
+        codings: Codings,
+        files: Files,
+    ) -> Self {
+        let limit = match (protocol, direction) {
+            (ids::HTTP, Direction::ToServer) => context.config.request_body_limit,
+            (ids::HTTP, Direction::ToClient) => context.config.response_body_limit,
+            _ => context.config.file_limit,
         };
         let limit = if limit == 0 { CEILING } else { limit.min(CEILING) };
-        let wanted = context.wants(field) || files != Files::None && context.wants(file::DATA);
-        let goal = match wanted {
-            true if codings.count > 0 => limit + OVERHEAD,
-            true => limit,
-            false => 0,
+        let files = if file::are_wanted(context) { files } else { Files::None };
+        let is_coded = !codings.layers().is_empty();
+        let goal = if is_coded { limit + OVERHEAD } else { limit };
+        let intake = match files {
+            _ if context.wants(field(direction)) => Intake::Kept { draft: None, goal },
+            Files::None => Intake::Dropped,
+            Files::Whole { .. } if !is_coded && !file::is_content_wanted(context) => {
+                Intake::Counted(None)
+            }
+            Files::Whole { .. } | Files::Multipart(_) => Intake::Kept { draft: None, goal },
         };
-        Self { direction, codings, files, draft: None, limit, goal }
+        Self {
+            protocol,
+            direction,
+            codings,
+            files,
+            intake,
+            limit,
+            missed: 0,
+            ending: Ending::Whole,
+        }
     }
 
-    /// Adds data, after which at least `coming` more bytes are due. Yields the part early if a
+    /// Adds data, after which at least `coming` more bytes are due. Yields the body early if a
     /// limit is reached.
-    pub fn push(&mut self, context: &mut Context, mut data: &[u8], coming: u64) -> Option<Part> {
-        while self.goal > 0 && !data.is_empty() {
-            let draft = self.draft.get_or_insert_with(|| {
-                let mut part = context.part(ids::HTTP, 0, self.direction, Stage::Body);
+    pub fn push(
+        &mut self,
+        context: &mut Context,
+        mut data: &[u8],
+        coming: u64,
+    ) -> Option<Gathered> {
+        if let Intake::Counted(size) = &mut self.intake {
+            let size = *size.insert((size.unwrap_or(0) + data.len()).min(self.limit));
+            return if size == self.limit { self.abandon(context) } else { None };
+        }
+        while let Intake::Kept { draft, goal } = &mut self.intake {
+            let draft = draft.get_or_insert_with(|| {
+                let mut part = context.part(self.protocol, 0, self.direction, Stage::Body);
                 let announced = coming.min(128 << 10) as usize + data.len();
-                part.bytes.reserve_exact(announced.min(self.goal));
+                part.bytes.reserve_exact(announced.min(*goal));
                 Draft::new(part)
             });
-            draft.part.append(take_up_to(&mut data, self.goal - draft.part.bytes.len()));
-            if draft.part.bytes.len() == self.goal {
-                if let Some(part) = self.at_goal(context) {
-                    context.counters.bodies_truncated += 1;
-                    return Some(part);
-                }
-            } else if !draft.keep(context) {
-                return self.finish(context);
+            draft.part.append(take_up_to(&mut data, *goal - draft.part.bytes.len()));
+            if draft.part.bytes.len() < *goal {
+                return if draft.keep(context) { None } else { self.abandon(context) };
+            }
+            if let Some(gathered) = self.at_goal(context) {
+                context.counters.bodies_truncated += 1;
+                return Some(gathered);
             }
         }
         None
     }
 
-    /// Some data is missing. What follows it is still inspected, unless it cannot be decoded.
-    pub fn gap(&mut self, context: &mut Context) -> Option<Part> {
-        if self.codings.count > 0 { self.finish(context) } else { None }
+    /// `length` bytes are missing. What follows is still inspected, unless it cannot be decoded.
+    pub fn gap(&mut self, context: &mut Context, length: u64) -> Option<Gathered> {
+        (self.missed, self.ending) = (self.missed.saturating_add(length), Ending::Gapped);
+        if self.codings.layers().is_empty() { None } else { self.finish(context) }
     }
 
-    /// Makes the part of what has come, unless it was made before or would be empty.
-    pub fn finish(&mut self, context: &mut Context) -> Option<Part> {
-        let decoded = self.decode(context).map(|(part, _)| part);
+    /// Says that the body's end will not be seen.
+    pub fn cut_short(&mut self) {
+        self.ending = self.ending.max(Ending::CutShort);
+    }
+
+    /// Yields what has come, unless that was done before or nothing has.
+    pub fn finish(&mut self, context: &mut Context) -> Option<Gathered> {
+        let decoded = self.decode(context);
         self.complete(context, decoded)
     }
 
-    /// Makes the part, unless padding in the compressed bytes has kept it short of its limit.
-    fn at_goal(&mut self, context: &mut Context) -> Option<Part> {
-        let decoded = match self.decode(context) {
-            Some((part, Stop::InputExhausted)) if self.goal < input_limit(self.limit) => {
-                context.recycle(part);
-                self.goal = (self.goal * 2).min(input_limit(self.limit));
-                return None;
-            }
-            Some((mut part, Stop::InputExhausted)) => {
-                part.raise(Event::CompressionBomb);
-                context.counters.compression_bombs += 1;
-                Some(part)
-            }
-            other => other.map(|(part, _)| part),
-        };
-        self.complete(context, decoded)
+    fn abandon(&mut self, context: &mut Context) -> Option<Gathered> {
+        self.cut_short();
+        self.finish(context)
+    }
+
+    /// Yields the body, unless padding in the compressed bytes has kept it short of its limit.
+    fn at_goal(&mut self, context: &mut Context) -> Option<Gathered> {
+        let decoded = self.decode(context);
+        let stop = decoded.as_ref().map(|&(_, stop)| stop);
+        let most = input_limit(self.limit);
+        if stop == Some(Stop::InputExhausted)
+            && let Intake::Kept { goal, .. } = &mut self.intake
+            && *goal < most
+        {
+            *goal = (*goal * 2).min(most);
+            context.recycle(decoded?.0);
+            return None;
+        }
+        if stop != Some(Stop::Complete) {
+            self.cut_short();
+        }
+        let mut gathered = self.complete(context, decoded)?;
+        if stop == Some(Stop::InputExhausted) {
+            gathered.fault = Some(Event::CompressionBomb);
+            context.counters.compression_bombs += 1;
+        }
+        Some(gathered)
     }
 
     fn decode(&self, context: &mut Context) -> Option<(Part, Stop)> {
-        let input = &self.draft.as_ref().filter(|_| self.codings.count > 0)?.part.bytes;
-        let mut part = context.part(ids::HTTP, 0, self.direction, Stage::Body);
-        let stop =
-            context.decompressor.decode(self.codings.layers(), input, self.limit, &mut part.bytes);
-        if stop == Stop::Corrupt {
-            part.raise(Event::GzipDecompressionFailed);
+        let Intake::Kept { draft: Some(draft), .. } = &self.intake else { return None };
+        let (layers, input) = (self.codings.layers(), &draft.part.bytes);
+        if layers.is_empty() || input.is_empty() {
+            return None;
         }
+        let mut part = context.part(self.protocol, 0, self.direction, Stage::Body);
+        let stop = context.decompressor.decode(layers, input, self.limit, &mut part.bytes);
         Some((part, stop))
     }
 
-    fn complete(&mut self, context: &mut Context, decoded: Option<Part>) -> Option<Part> {
-        self.goal = 0;
-        let mut part = self.draft.take()?.into_part(context);
-        if let Some(decoded) = decoded {
-            context.recycle(std::mem::replace(&mut part, decoded));
-        }
-        let whole = 0..part.bytes.len();
-        if whole.is_empty() {
-            return Some(part);
-        }
-        match self.direction {
-            Direction::ToServer => part.set(REQUEST_BODY, whole.clone()),
-            Direction::ToClient => part.set(RESPONSE_BODY, whole.clone()),
-        }
-        match &self.files {
-            Files::Whole => part.set(file::DATA, whole),
-            Files::Multipart(delimiter) if context.wants(file::DATA) => {
-                let files = multipart::files(&part.bytes, delimiter);
-                part.buffers.extend(files.map(|at| (file::DATA, at.start as u32, at.end as u32)));
+    fn complete(
+        &mut self,
+        context: &mut Context,
+        decoded: Option<(Part, Stop)>,
+    ) -> Option<Gathered> {
+        let (mut part, counted) = match std::mem::replace(&mut self.intake, Intake::Dropped) {
+            Intake::Dropped => return None,
+            Intake::Counted(size) => {
+                let size = size?;
+                let small = context.part(self.protocol, 0, self.direction, Stage::Head);
+                (Part { stage: Stage::Body, ..small }, Some(size))
             }
-            _ => {}
+            Intake::Kept { draft, .. } => (draft?.into_part(context), None),
+        };
+        let mut fault = None;
+        if let Some((decoded, stop)) = decoded {
+            context.recycle(std::mem::replace(&mut part, decoded));
+            match stop {
+                Stop::Corrupt => fault = Some(Event::GzipDecompressionFailed),
+                Stop::OutputFull => self.cut_short(),
+                Stop::Complete | Stop::InputExhausted => {}
+            }
         }
-        Some(part)
+        if !part.bytes.is_empty() {
+            part.set(field(self.direction), 0..part.bytes.len());
+        }
+        let size = self.missed.saturating_add(counted.unwrap_or(part.bytes.len()) as u64);
+        let files = std::mem::take(&mut self.files);
+        Some(Gathered { part, fault, files, size, ending: self.ending })
+    }
+}
+
+fn field(direction: Direction) -> FieldId {
+    match direction {
+        Direction::ToServer => REQUEST_BODY,
+        Direction::ToClient => RESPONSE_BODY,
     }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use minke_net::{Direction, PerDirection};
 
+use crate::memory::Held;
 use crate::{Context, ids};
 
 /// How many transactions of one flow may be unfinished. The oldest then goes without its response.
@@ -21,19 +22,29 @@ pub(super) enum Method {
 }
 
 /// An unfinished transaction.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Exchange {
     pub id: u64,
     pub method: Method,
     pub expects_continue: bool,
     pub continued: bool,
     pub interim_responses: u8,
+    /// The name of any file that has no better one.
+    pub path: Held,
+    /// The request in HTTP/2, should the server agree to an upgrade.
+    pub restated: Held,
     done: PerDirection<bool>,
 }
 
 impl Exchange {
     pub fn is_answered(&self) -> bool {
         self.done[Direction::ToClient]
+    }
+
+    fn finish(mut self, context: &mut Context) {
+        self.path.clear(context);
+        self.restated.clear(context);
+        context.finish(ids::HTTP, self.id);
     }
 }
 
@@ -60,13 +71,14 @@ impl Exchanges {
             // The very oldest is spared, because its response may be under way.
             if let Some(abandoned) = self.open.remove(1) {
                 context.counters.pipeline_overflows += 1;
-                context.finish(ids::HTTP, abandoned.id);
+                abandoned.finish(context);
             }
         }
-        let mut exchange = Exchange { id: self.new_id(), ..Exchange::default() };
+        let id = self.new_id();
+        let mut exchange = Exchange { id, ..Exchange::default() };
         exchange.done[Direction::ToServer] = direction == Direction::ToClient;
         self.open.push_back(exchange);
-        exchange.id
+        id
     }
 
     pub fn get(&mut self, id: u64) -> Option<&mut Exchange> {
@@ -83,14 +95,15 @@ impl Exchanges {
     pub fn complete(&mut self, context: &mut Context, id: u64, direction: Direction) {
         let Some(index) = self.index_of(id) else { return };
         self.open[index].done[direction] = true;
-        if self.open[index].done[direction.opposite()] {
-            self.open.remove(index);
-            context.finish(ids::HTTP, id);
+        if self.open[index].done[direction.opposite()]
+            && let Some(exchange) = self.open.remove(index)
+        {
+            exchange.finish(context);
         }
     }
 
     pub fn finish_all(&mut self, context: &mut Context) {
-        self.open.drain(..).for_each(|open| context.finish(ids::HTTP, open.id));
+        self.open.drain(..).for_each(|open| open.finish(context));
     }
 
     fn index_of(&self, id: u64) -> Option<usize> {

@@ -2,9 +2,9 @@
 
 use minke_net::Direction;
 
-use crate::field::{STICKY, block_of, fields, modified};
+use crate::field::{BLOCK_SIZE, FRAME, STICKY, block_of, fields, modified};
 use crate::protocol::events;
-use crate::{file, ids};
+use crate::{Field, file, ids};
 
 fields! {
     block: block_of(ids::HTTP);
@@ -26,8 +26,6 @@ fields! {
     STATUS_CODE: ["http.stat_code"], modified(&["http_stat_code"], 'S'), ToClient, Head;
     /// The words after the response's status code.
     STATUS_MESSAGE: ["http.stat_msg"], modified(&["http_stat_msg"], 'Y'), ToClient, Head;
-    /// The first line, every header as `Name: value`, and after any header an empty line.
-    START: ["http.start", "http_start"], STICKY, Both, Head;
     /// Every header but a request's `Cookie` and a response's `Set-Cookie`, as `Name: value` and CRLF.
     HEADER: ["http.header"], modified(&["http_header"], 'H'), Both, Head;
     /// The headers and the empty line after them, as sent.
@@ -68,7 +66,16 @@ fields! {
     REQUEST_BODY: ["http.request_body"], modified(&["http_client_body"], 'P'), ToServer, Body;
     /// The response's body, with chunking and compression undone.
     RESPONSE_BODY: ["http.response_body"], modified(&["http_server_body"], 'Q'), ToClient, Body;
+    /// The first line, every header as `Name: value`, and after any header an empty line.
+    START: ["http.start", "http_start"], STICKY, Both, Head;
+    /// A request as sent, from its first line to the end of its body.
+    REQUEST_FRAME: ["http1.request", "http.request"], FRAME, ToServer, Head;
+    /// A response as sent, from its first line to the end of its body.
+    RESPONSE_FRAME: ["http1.response", "http.response"], FRAME, ToClient, Head;
 }
+
+/// The fields that HTTP/2 has too: those before `http.start`.
+pub(crate) const OF_ANY_VERSION: &[Field] = FIELDS.split_at((START.0 % BLOCK_SIZE) as usize).0;
 
 events! {
     GzipDecompressionFailed = "gzip_decompression_failed",
@@ -113,6 +120,20 @@ events! {
     ResponseInvalidStatus = "response_invalid_status",
     ResponseMultipartByteranges = "response_multipart_byteranges",
     DoubleEncodedUri = "double_encoded_uri",
+    RequestLineIncomplete = "request_line_incomplete",
+    RequestLineInvalid = "request_line_invalid",
+    InvalidAuthorityPort = "invalid_authority_port",
+    InvalidServerPortInRequest = "invalid_server_port_in_request",
+    RequestServerPortTcpPortMismatch = "request_server_port_tcp_port_mismatch",
+    MultipartGenericError = "multipart_generic_error",
+    MultipartNoFiledata = "multipart_no_filedata",
+    MultipartInvalidHeader = "multipart_invalid_header",
+    FileNameTooLong = "file_name_too_long",
+    RangeInvalid = "range_invalid",
+    LzmaMemlimitReached = "lzma_memlimit_reached",
+    FailedProtocolChange = "failed_protocol_change",
+    TooManyWarnings = "too_many_warnings",
+    UnknownError = "unknown_error",
 }
 
 /// Whichever of two events belongs to `direction`.

@@ -5,16 +5,16 @@ use std::ops::Range;
 use minke_net::Direction::{ToClient, ToServer};
 use minke_rules::ProtocolId;
 
-use super::body::{Codings, Files};
 use super::chunks::Framing;
 use super::exchanges::Method;
 use super::fields::{self, Event, either};
-use super::headers::{self, Name, Values, line_at};
-use super::host::Authority;
+use super::headers::{self, Values, line_at};
+use super::host::set_host;
+use super::opening::is_known_method;
 use super::record::Note;
-use super::{multipart, uri};
+use super::{Codings, ContentRange, Files, Name, disposition, multipart, uri};
 use crate::text::{decimal, find_caseless, starts_with_caseless};
-use crate::{Context, Part, ids, protocol_named};
+use crate::{Context, Part, file, http2, ids};
 
 /// What a head says about the body after it.
 #[derive(Debug)]
@@ -28,6 +28,12 @@ pub(super) struct BodyPlan {
 pub(super) struct Request {
     pub method: Method,
     pub expects_continue: bool,
+    /// The normalised path, which names files. It is empty if they are not wanted.
+    pub path: Range<usize>,
+    /// The port that the client says it has connected to.
+    pub port: Option<u16>,
+    /// The request in HTTP/2, if it asks for an upgrade to that.
+    pub restated: Option<Vec<u8>>,
     pub body: Option<BodyPlan>,
 }
 
@@ -52,7 +58,11 @@ pub(super) fn read_request(context: &mut Context, part: &mut Part) -> Request {
         _ => Method::Other,
     };
     let odd_separator = |range: Range<usize>| part.bytes[range].iter().any(|&byte| byte != b' ');
+    let is_invalid = !part.bytes[version.clone()].starts_with(b"HTTP/")
+        && !is_known_method(&part.bytes[method_name.clone()]);
     let oddities = [
+        (is_invalid, Event::RequestLineInvalid),
+        (block_start == line.end, Event::RequestLineIncomplete),
         (method_name.start > 0, Event::RequestLineLeadingWhitespace),
         (odd_separator(method_name.end..target.start), Event::MethodDelimNonCompliant),
         (odd_separator(target.end..version.start), Event::UriDelimNonCompliant),
@@ -61,7 +71,7 @@ pub(super) fn read_request(context: &mut Context, part: &mut Part) -> Request {
     oddities.into_iter().filter(|&(found, _)| found).for_each(|(_, event)| part.raise(event));
     part.set(fields::REQUEST_LINE, line.clone());
     for (field, note, word) in [
-        (fields::METHOD, Note::Method, method_name),
+        (fields::METHOD, Note::Method, method_name.clone()),
         (fields::RAW_URI, Note::Url, target.clone()),
         (fields::VERSION, Note::Version, version.clone()),
     ] {
@@ -81,21 +91,30 @@ pub(super) fn read_request(context: &mut Context, part: &mut Part) -> Request {
             (Name::ForwardedFor, Note::ForwardedFor),
         ],
     );
+    let restated = (values.get(Name::Upgrade, part) == Some(b"h2c")).then(|| {
+        let [method, target, headers] =
+            [method_name, target.clone(), block_start..end].map(|range| &part.bytes[range]);
+        http2::restate(method, target, headers)
+    });
     let (authority, local) = match method {
         Method::Connect if !part.bytes[target.clone()].starts_with(b"/") => {
             (Some(target.clone()), 0..0)
         }
         _ => uri::split(&part.bytes, target),
     };
-    if context.wants(fields::URI) {
+    let (mut path, has_files) = (0..0, file::are_wanted(context));
+    if has_files || context.wants(fields::URI) {
         let normalized = uri::normalize(&mut part.bytes, local, &context.config);
         part.set(fields::URI, normalized.range);
+        if has_files {
+            path = file_name(normalized.path);
+        }
         if normalized.double_encoded {
             part.raise(Event::DoubleEncodedUri);
         }
     }
     let modern = part.bytes[version].starts_with(b"HTTP/1.1");
-    set_host(part, authority, values.range(Name::Host), modern);
+    let port = set_host(part, authority, values.range(Name::Host), modern);
     let is_known = |value| {
         [&b"basic"[..], b"digest", b"bearer"]
             .iter()
@@ -108,12 +127,13 @@ pub(super) fn read_request(context: &mut Context, part: &mut Part) -> Request {
     let body = framing(part, &values, modern).map(|framing| {
         let files = match values.get(Name::ContentType, part).and_then(multipart::delimiter) {
             Some(delimiter) => Files::Multipart(delimiter),
-            None if method == Method::Upload => Files::Whole,
+            None if method == Method::Upload => Files::named(part.bytes[path.clone()].into()),
             None => Files::None,
         };
         BodyPlan { framing, codings: codings(context, part, &values), files }
     });
-    Request { method, expects_continue: values.range(Name::Expect).is_some(), body }
+    let expects_continue = values.range(Name::Expect).is_some();
+    Request { method, expects_continue, path, port, restated, body }
 }
 
 /// Fills a part whose bytes are the head of a response to `method`.
@@ -151,9 +171,16 @@ pub(super) fn read_response(context: &mut Context, part: &mut Part, method: Meth
         ],
     );
     let upgrade = values.get(Name::Upgrade, part).and_then(|name| match name {
-        b"h2c" => protocol_named("http2").map(|protocol| protocol.id),
+        b"h2c" => Some(ids::HTTP2),
         _ => starts_with_caseless(name, b"TLS/").then_some(ids::TLS),
     });
+    if status == 101 && values.range(Name::Upgrade).is_none() {
+        part.raise(Event::FailedProtocolChange);
+    }
+    let range = values.get(Name::ContentRange, part).map(ContentRange::parse);
+    if range.is_some_and(|range| !range.is_valid()) {
+        part.raise(Event::RangeInvalid);
+    }
     let bodiless = method == Method::Head
         || matches!(status, 100..200 | 204 | 304)
         || method == Method::Connect && matches!(status, 200..300);
@@ -164,10 +191,12 @@ pub(super) fn read_response(context: &mut Context, part: &mut Part, method: Meth
     {
         part.raise(Event::ResponseMultipartByteranges);
     }
-    let body = framing.map(|framing| BodyPlan {
-        framing,
-        codings: codings(context, part, &values),
-        files: Files::Whole,
+    let body = framing.map(|framing| {
+        let name = values.get(Name::ContentDisposition, part).and_then(|value| {
+            Some(value[file_name(disposition::parameter(value, b"filename")?)].to_vec())
+        });
+        let files = Files::Whole { name, range };
+        BodyPlan { framing, codings: codings(context, part, &values), files }
     });
     Response { status, upgrade, body }
 }
@@ -187,50 +216,16 @@ pub(super) fn words(bytes: &[u8], line: Range<usize>) -> [Range<usize>; 3] {
     [first..first_end, second..second_end, skip(second_end, true)..line.end]
 }
 
+/// As much of a file's name as is kept, and one byte more to show that it is too long.
+fn file_name(name: Range<usize>) -> Range<usize> {
+    name.start..name.end.min(name.start + file::NAME_LIMIT + 1)
+}
+
 fn note_headers(part: &mut Part, values: &Values, notes: [(Name, Note); 3]) {
     for (name, note) in notes {
         if let Some(range) = values.range(name) {
             part.note_text(note as u8, range);
         }
-    }
-}
-
-fn set_host(
-    part: &mut Part,
-    in_target: Option<Range<usize>>,
-    header: Option<Range<usize>>,
-    required: bool,
-) {
-    let from_target = in_target.map(|range| Authority::parse(&part.bytes, range));
-    let from_header = header.clone().map(|range| Authority::parse(&part.bytes, range));
-    if from_target.as_ref().is_some_and(|authority| !authority.valid) {
-        part.raise(Event::RequestUriHostInvalid);
-    }
-    match &from_header {
-        None if required => part.raise(Event::MissingHostHeader),
-        Some(authority) if !authority.valid => part.raise(Event::RequestHeaderHostInvalid),
-        _ => {}
-    }
-    if let (Some(target), Some(header)) = (&from_target, &from_header) {
-        let same_host =
-            part.bytes[target.host.clone()].eq_ignore_ascii_case(&part.bytes[header.host.clone()]);
-        if !same_host || target.port.zip(header.port).is_some_and(|(one, other)| one != other) {
-            part.raise(Event::HostHeaderAmbiguous);
-        }
-    }
-    let has_target = from_target.is_some();
-    let Some(Authority { mut host, port, .. }) = from_target.or(from_header) else { return };
-    if part.bytes[host.clone()].iter().any(u8::is_ascii_uppercase) {
-        host = part.write(|bytes| bytes.extend_from_within(host));
-        part.bytes[host.clone()].make_ascii_lowercase();
-    }
-    part.set(fields::RAW_HOST, header.filter(|_| !has_target).unwrap_or(host.clone()));
-    if !host.is_empty() {
-        part.set(fields::HOST, host.clone());
-        part.note_text(Note::Host as u8, host);
-    }
-    if let Some(port) = port {
-        part.note_number(Note::Port as u8, port.into());
     }
 }
 

@@ -51,6 +51,7 @@ impl HeadReader {
         } else if self.draft.keep(context) {
             Progress::Unfinished
         } else {
+            self.draft.part.raise(Event::UnknownError);
             Progress::CutShort
         }
     }

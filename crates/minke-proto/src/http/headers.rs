@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use memchr::memchr;
-use minke_net::Direction::{self, ToClient, ToServer};
-use minke_rules::FieldId;
+use minke_net::Direction::{ToClient, ToServer};
 
 use super::fields::{self, Event, either};
+use super::names::Name;
 use super::opening::is_blank;
 use crate::{Context, Part};
 
@@ -23,70 +23,6 @@ pub(crate) struct Header {
     known: Option<Name>,
     /// For a repetition, the index of the first header with this name.
     repeats: Option<usize>,
-}
-
-macro_rules! names {
-    ($($variant:ident = $text:literal,)*) => {
-        /// The headers that mean something to the parser, to rules or to logs.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(super) enum Name {
-            $($variant),*
-        }
-
-        impl Name {
-            const COUNT: usize = [$(Self::$variant),*].len();
-
-            fn of(name: &[u8]) -> Option<Self> {
-                $(if name.eq_ignore_ascii_case($text) {
-                    return Some(Self::$variant);
-                })*
-                None
-            }
-        }
-    };
-}
-
-names! {
-    Accept = b"accept",
-    AcceptEncoding = b"accept-encoding",
-    AcceptLanguage = b"accept-language",
-    Authorization = b"authorization",
-    Connection = b"connection",
-    ContentEncoding = b"content-encoding",
-    ContentLength = b"content-length",
-    ContentRange = b"content-range",
-    ContentType = b"content-type",
-    Cookie = b"cookie",
-    Expect = b"expect",
-    ForwardedFor = b"x-forwarded-for",
-    Host = b"host",
-    Location = b"location",
-    Referer = b"referer",
-    Server = b"server",
-    SetCookie = b"set-cookie",
-    TransferEncoding = b"transfer-encoding",
-    Upgrade = b"upgrade",
-    UserAgent = b"user-agent",
-}
-
-impl Name {
-    /// The buffer that holds this header's value.
-    fn field(self, direction: Direction) -> Option<FieldId> {
-        Some(match (self, direction) {
-            (Self::Accept, ToServer) => fields::ACCEPT,
-            (Self::AcceptEncoding, ToServer) => fields::ACCEPT_ENCODING,
-            (Self::AcceptLanguage, ToServer) => fields::ACCEPT_LANGUAGE,
-            (Self::Referer, ToServer) => fields::REFERER,
-            (Self::UserAgent, ToServer) => fields::USER_AGENT,
-            (Self::Cookie, ToServer) | (Self::SetCookie, ToClient) => fields::COOKIE,
-            (Self::Location, ToClient) => fields::LOCATION,
-            (Self::Server, ToClient) => fields::SERVER,
-            (Self::Connection, _) => fields::CONNECTION,
-            (Self::ContentLength, _) => fields::CONTENT_LENGTH,
-            (Self::ContentType, _) => fields::CONTENT_TYPE,
-            _ => return None,
-        })
-    }
 }
 
 /// The values of the known headers of one message.

@@ -3,19 +3,32 @@
 mod best_fit;
 mod body;
 mod chunks;
+mod codings;
+mod disposition;
 mod exchanges;
-mod fields;
+pub(crate) mod fields;
+mod frames;
+mod gathered;
 mod head;
 mod head_reader;
 mod headers;
 mod host;
 mod multipart;
+mod names;
 mod opening;
 mod parser;
+mod range;
 mod record;
 mod uri;
 
+pub(crate) use body::Body;
+pub(crate) use codings::Codings;
+pub(crate) use gathered::{Files, Gathered};
 pub(crate) use headers::Header;
+pub(crate) use host::Authority;
+pub(crate) use names::Name;
+pub(crate) use range::{Assembly, ContentRange};
+pub(crate) use uri::normalize as normalize_uri;
 
 use crate::{Protocol, ids};
 

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::disposition::parameter;
+use super::fields::Event;
+use super::opening::is_blank;
 use crate::text::{find_caseless, starts_with_caseless};
 
 /// RFC 2046 allows 70 bytes; servers take more.
@@ -22,8 +25,21 @@ pub(super) fn delimiter(content_type: &[u8]) -> Option<Vec<u8>> {
     (1..=BOUNDARY_LIMIT).contains(&boundary.len()).then(|| [b"\n--", boundary].concat())
 }
 
-/// The content of each part that has a file name. The body may be cut short.
-pub(super) fn files(body: &[u8], delimiter: &[u8]) -> impl Iterator<Item = Range<usize>> {
+/// A part of a form that has a file name, as ranges of the body.
+#[derive(Clone, Debug)]
+pub(super) struct Upload {
+    pub name: Range<usize>,
+    pub content: Range<usize>,
+    /// Whether a delimiter follows it.
+    pub is_delimited: bool,
+}
+
+/// The files in a body, which may be cut short.
+pub(super) fn uploads(
+    body: &[u8],
+    delimiter: &[u8],
+    mut raise: impl FnMut(Event),
+) -> impl Iterator<Item = Upload> {
     // The first delimiter needs no line break before it.
     let mut next = memmem::find(body, &delimiter[1..]).map(|at| at + delimiter.len() - 1);
     let finder = memmem::Finder::new(delimiter);
@@ -32,28 +48,41 @@ pub(super) fn files(body: &[u8], delimiter: &[u8]) -> impl Iterator<Item = Range
         let end = finder.find(&body[start..]).map(|length| start + length);
         next = end.map(|end| end + delimiter.len());
         Some(match end {
-            Some(end) => start..end - usize::from(body[start..end].ends_with(b"\r")),
-            None => start..body.len(),
+            Some(end) => (start..end - usize::from(body[start..end].ends_with(b"\r")), true),
+            None => (start..body.len(), false),
         })
     });
-    parts
-        .filter_map(|part| Some(part.start + file_start(&body[part.clone()])?..part.end))
-        .filter(|content| !content.is_empty())
+    parts.filter_map(move |(part, is_delimited)| upload(body, part, is_delimited, &mut raise))
 }
 
-/// Where the content starts, if the part's headers name a file.
-fn file_start(part: &[u8]) -> Option<usize> {
-    let mut lines = part.split_inclusive(|&byte| byte == b'\n');
-    let mut offset = lines.next()?.len();
-    let mut named = false;
+fn upload(
+    body: &[u8],
+    part: Range<usize>,
+    is_delimited: bool,
+    raise: &mut impl FnMut(Event),
+) -> Option<Upload> {
+    let is_epilogue = body[part.clone()].starts_with(b"--");
+    let mut lines = body[part.clone()].split_inclusive(|&byte| byte == b'\n');
+    let mut offset = part.start + lines.next()?.len();
+    let mut name = None;
     for line in lines {
-        offset += line.len();
         if matches!(line, b"\r\n" | b"\n") {
-            return named.then_some(offset);
+            let content = offset + line.len()..part.end;
+            return Some(Upload { name: name?, content, is_delimited });
         }
-        named |= find_caseless(line, b"filename").is_some_and(|at| {
-            matches!(line[at + 8..].trim_ascii_start().first(), Some(b'=' | b'*'))
+        if !is_epilogue && line.ends_with(b"\n") && !is_blank(line[0]) && !line.contains(&b':') {
+            raise(Event::MultipartInvalidHeader);
+        }
+        name = name.or_else(|| {
+            let found = parameter(line, b"filename").or_else(|| parameter(line, b"filename*"))?;
+            Some(offset + found.start..offset + found.end)
         });
+        offset += line.len();
+    }
+    if is_delimited && name.is_some() {
+        raise(Event::MultipartNoFiledata);
+    } else if is_delimited && !is_epilogue && !body[part].ends_with(b"\n") {
+        raise(Event::MultipartGenericError);
     }
     None
 }

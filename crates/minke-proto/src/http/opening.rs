@@ -96,6 +96,10 @@ pub(super) fn starts_message(
     if verdict == Verdict::Undecided && bytes.len() == LOOKAHEAD { Verdict::No } else { verdict }
 }
 
+pub(super) fn is_known_method(word: &[u8]) -> bool {
+    METHODS.iter().any(|method| word.eq_ignore_ascii_case(method.as_bytes()))
+}
+
 pub(super) fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }

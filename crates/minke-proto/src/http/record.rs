@@ -2,8 +2,8 @@
 
 use minke_net::Direction::{ToClient, ToServer};
 
+use super::ContentRange;
 use crate::protocol::RecordSink;
-use crate::text::decimal;
 use crate::{Record, Stage, Transaction};
 
 /// The keys of a part's notes.
@@ -68,17 +68,12 @@ pub(super) fn describe(transaction: &Transaction, record: &mut dyn Record) {
     record.close();
 }
 
-/// `bytes 0-99/1000`, where either side of the slash may be `*`.
 fn describe_range(value: &[u8], record: &mut dyn Record) {
-    fn halves(text: &[u8], separator: u8) -> (&[u8], &[u8]) {
-        memchr::memchr(separator, text).map_or((text, &[]), |at| (&text[..at], &text[at + 1..]))
-    }
-    let (span, size) = halves(halves(value, b' ').1, b'/');
-    let (start, end) = halves(span, b'-');
+    let ContentRange { start, end, size, .. } = ContentRange::parse(value);
     record.open_object("content_range");
     record.text("raw", value);
-    for (key, digits) in [("start", start), ("end", end), ("size", size)] {
-        if let Some(number) = decimal(digits.trim_ascii()) {
+    for (key, number) in [("start", start), ("end", end), ("size", size)] {
+        if let Some(number) = number {
             record.number(key, number);
         }
     }

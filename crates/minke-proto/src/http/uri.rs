@@ -28,14 +28,16 @@ pub(super) fn split(bytes: &[u8], target: Range<usize>) -> (Option<Range<usize>>
 }
 
 /// A target in normal form.
-pub(super) struct Normalized {
+pub(crate) struct Normalized {
     pub range: Range<usize>,
+    /// The front of `range`, without the query and the fragment.
+    pub path: Range<usize>,
     /// Whether a second decoding, where one is configured, changed anything.
     pub double_encoded: bool,
 }
 
 /// Normalises the path, query and fragment in `raw`, appending to `bytes` only if they change.
-pub(super) fn normalize(
+pub(crate) fn normalize(
     bytes: &mut Vec<u8>,
     raw: Range<usize>,
     config: &ProtoConfig,
@@ -45,7 +47,8 @@ pub(super) fn normalize(
     let (path, query) = text.split_at(path_length);
     let (plain_path, plain_query) = (is_normal(path), memchr(b'%', query).is_none());
     if plain_path && plain_query {
-        return Normalized { range: raw, double_encoded: false };
+        let path = raw.start..raw.start + path_length;
+        return Normalized { range: raw, path, double_encoded: false };
     }
     let start = bytes.len();
     let mut double_encoded = false;
@@ -63,7 +66,7 @@ pub(super) fn normalize(
     shorten(bytes, query_start, |query| decode(query, false));
     double_encoded |=
         config.double_decode_query && shorten(bytes, query_start, |query| decode(query, false));
-    Normalized { range: start..bytes.len(), double_encoded }
+    Normalized { range: start..bytes.len(), path: start..query_start, double_encoded }
 }
 
 /// Whether no step could change the path.

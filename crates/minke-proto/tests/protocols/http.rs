@@ -45,7 +45,8 @@ fn an_exchange_fills_every_buffer_and_its_record() {
         run.text("http.header")[1],
         "Content-Type: a/b; c\r\nContent-Range: bytes 1-2/*\r\nContent-Length: 2\r\n"
     );
-    assert!(run.text("http.referer").is_empty() && run.events.is_empty());
+    assert!(run.text("http.referer").is_empty());
+    assert_eq!(run.events, ["request_server_port_tcp_port_mismatch"]);
     assert_eq!(run.signals, ["MessageEnd(ToServer)", "MessageEnd(ToClient)"]);
     let record = "http{hostname=ex.org http_port=81 url=/a%20b http_user_agent=u http_content_type=a/b \
         content_range{raw=bytes 1-2/* start=1 end=2} http_method=GET protocol=HTTP/1.1 status=206 length=2}";
@@ -198,4 +199,34 @@ fn endless_heads_and_pipelines_are_cut_and_counted() {
     );
     let pipeline = run(&[client(GET.repeat(600))]);
     assert_eq!((pipeline.records.len(), pipeline.counters.pipeline_overflows), (600, 88));
+}
+
+#[test]
+fn anomalies_in_an_exchange_are_named() {
+    let get = |target: &str| format!("GET {target} HTTP/1.0\r\n\r\n");
+    let ok = |header: &str| format!("HTTP/1.1 200 OK\r\n{header}\r\n\r\nbody");
+    for (request, response, event) in [
+        (get("http://h:99999/"), OK.into(), "invalid_authority_port"),
+        (GET.replace(": h", ": h:x"), OK.into(), "invalid_server_port_in_request"),
+        ("ASK /\r\n\r\n".into(), OK.into(), "request_line_invalid"),
+        ("GET /cut".into(), String::new(), "request_line_incomplete"),
+        (get(&"/a".repeat(3000)), ok("A: b"), "file_name_too_long"),
+        (get("/"), ok("Content-Range: bytes 5-1/9"), "range_invalid"),
+        (get("/"), ok("Content-Encoding: lzma"), "lzma_memlimit_reached"),
+        (get("/"), "HTTP/1.1 101 To what\r\n\r\n".into(), "failed_protocol_change"),
+        ("GET / HTTP/1.1\r\n\r\n".repeat(512), String::new(), "too_many_warnings"),
+    ] {
+        assert!(run(&[client(request), server(response)]).events.contains(&event), "{event}");
+    }
+    let mut scarce = Setup::default();
+    scarce.config.memory_limit = 0;
+    assert!(scarce.run(&[client("GET / HTTP/1.0\r\n")]).events.contains(&"unknown_error"));
+}
+
+#[test]
+fn frames_are_whole_messages_as_sent() {
+    let chunked = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\n";
+    let run = run(&[client(GET.repeat(2)), server([chunked, OK].concat())]);
+    assert_eq!(run.text("http1.request"), [GET, GET]);
+    assert_eq!(run.text("http1.response"), [chunked, OK]);
 }

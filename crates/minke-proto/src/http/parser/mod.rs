@@ -1,5 +1,6 @@
 //! The state of each direction of an HTTP connection.
 
+mod message;
 mod stray;
 mod transitions;
 
@@ -7,16 +8,16 @@ use minke_net::Direction::{self, ToClient, ToServer};
 use minke_net::PerDirection;
 use minke_rules::ProtocolId;
 
-use super::body::Body;
-use super::chunks::{Framing, Piece};
+use super::chunks::Framing;
 use super::exchanges::Exchanges;
-use super::fields::{Event, either};
-use super::head_reader::{HeadReader, Progress};
+use super::fields::Event;
+use super::frames::Frame;
+use super::head_reader::HeadReader;
 use super::opening::{Expectation, starts_message};
-use super::record::Note;
+use super::{Assembly, Body};
 use crate::memory::Held;
 use crate::parser::{Handover, Opening, Outcome, Parser, Verdict, take_up_to};
-use crate::{Context, Part, Stage, ids};
+use crate::{Context, Stage, ids};
 
 /// How much a client may send after `CONNECT` before the tunnel is assumed to be open.
 const EARLY_TUNNEL_LIMIT: usize = 64 * 1024;
@@ -26,6 +27,11 @@ pub(super) struct HttpParser {
     sides: PerDirection<Side>,
     exchanges: Exchanges,
     sequel: Option<Sequel>,
+    assembly: Assembly,
+    /// The server's, unless a tunnel hides it.
+    port: Option<u16>,
+    /// How many anomalies its heads have had.
+    warnings: usize,
 }
 
 /// What follows HTTP on the connection.
@@ -42,6 +48,7 @@ struct Side {
     undecided: Vec<u8>,
     /// The transaction of the present or last message.
     transaction: Option<u64>,
+    frame: Frame,
 }
 
 #[derive(Debug, Default)]
@@ -58,7 +65,8 @@ enum State {
     },
     /// After a gap: bytes are dropped until a message starts.
     Lost,
-    /// What the client sent after `CONNECT`, whose meaning depends on the response.
+    /// What the next protocol is to read first: what the client sent after `CONNECT`, whose
+    /// meaning depends on the response, or the request that brought about an upgrade.
     Waiting(Held),
 }
 
@@ -102,15 +110,18 @@ impl Parser for HttpParser {
             && content.framing.skip(length)
         {
             content.length = content.length.saturating_add(length);
-            let part = content.body.gap(context);
+            let body = content.body.gap(context, length);
             let complete = content.framing == Framing::Counted(0);
-            self.emit(context, direction, part);
+            self.emit(context, direction, body);
             if complete {
                 self.flush(context, direction);
             }
             return Outcome::Continue;
         }
         let between = matches!(side.state, State::Idle | State::Lost | State::Stray { .. });
+        if let State::Body(Content { body, .. }) | State::Stray { body, .. } = &mut side.state {
+            body.cut_short();
+        }
         self.end(context, direction);
         if between
             && direction == ToClient
@@ -146,14 +157,24 @@ impl Parser for HttpParser {
         if let State::Waiting(early) = &mut self.sides[ToServer].state {
             early.clear(context);
         }
+        for direction in Direction::BOTH {
+            self.sides[direction].frame.emit(context, direction);
+        }
+        self.assembly.clear(context);
         self.exchanges.finish_all(context);
     }
 }
 
 impl HttpParser {
     pub fn new(opening: Opening) -> Self {
-        let exchanges = Exchanges::new(opening.first_transaction);
-        Self { sides: PerDirection::default(), exchanges, sequel: None }
+        Self {
+            sides: PerDirection::default(),
+            exchanges: Exchanges::new(opening.first_transaction),
+            sequel: None,
+            assembly: Assembly::default(),
+            port: (opening.first_transaction == 0).then_some(opening.ports.server),
+            warnings: 0,
+        }
     }
 
     /// Reads until the bytes run out or HTTP ends.
@@ -173,14 +194,7 @@ impl HttpParser {
         match &mut self.sides[direction].state {
             State::Idle if matches!(bytes[0], b'\r' | b'\n') => *bytes = &bytes[1..],
             State::Idle => self.step_idle(context, direction, bytes),
-            State::Head(reader) | State::Trailers(reader) => match reader.read(context, bytes) {
-                Progress::Unfinished => {}
-                Progress::Complete => self.flush(context, direction),
-                Progress::CutShort => {
-                    self.end(context, direction);
-                    self.lose_place(context, direction);
-                }
-            },
+            State::Head(_) | State::Trailers(_) => self.step_head(context, direction, bytes),
             State::Body(_) => self.step_body(context, direction, bytes),
             State::Stray { .. } | State::Lost => self.step_astray(context, direction, bytes),
             State::Waiting(early) => {
@@ -234,73 +248,11 @@ impl HttpParser {
         true
     }
 
-    fn step_body(&mut self, context: &mut Context, direction: Direction, bytes: &mut &[u8]) {
-        let State::Body(content) = &mut self.sides[direction].state else { return };
-        let available = bytes.len();
-        let piece = content.framing.step(bytes);
-        content.length = content.length.saturating_add((available - bytes.len()) as u64);
-        match piece {
-            Piece::Data(data) | Piece::LastData(data) => {
-                let coming = if let Framing::Counted(left) = content.framing { left } else { 0 };
-                let part = content.body.push(context, data, coming);
-                self.emit(context, direction, part);
-                if matches!(piece, Piece::LastData(_)) {
-                    self.flush(context, direction);
-                }
-            }
-            Piece::ChunkExtension if direction == ToServer => {
-                content.event = Some(Event::RequestChunkExtension);
-            }
-            Piece::Markup | Piece::ChunkExtension => {}
-            Piece::LastChunk => {
-                let part = content.finish(context, direction);
-                self.emit(context, direction, part);
-                let trailers = context.part(ids::HTTP, 0, direction, Stage::Head);
-                self.sides[direction].state = State::Trailers(HeadReader::new(trailers));
-            }
-            Piece::BadChunkSize => {
-                content.event = Some(either(
-                    direction,
-                    Event::InvalidRequestChunkLen,
-                    Event::InvalidResponseChunkLen,
-                ));
-                context.counters.lost_place += 1;
-                content.framing = Framing::UntilClose;
-                if direction == ToServer {
-                    self.flush(context, direction);
-                }
-            }
-        }
-    }
-
-    fn emit(&self, context: &mut Context, direction: Direction, part: Option<Part>) {
-        if let Some((part, transaction)) = part.zip(self.sides[direction].transaction) {
-            context.emit(Part { transaction, ..part });
-        }
-    }
-
     fn lose_place(&mut self, context: &mut Context, direction: Direction) {
         context.counters.lost_place += 1;
         if let State::Waiting(early) = &mut self.sides[direction].state {
             early.clear(context);
         }
         self.sides[direction].state = State::Lost;
-    }
-}
-
-impl Content {
-    /// The body's last part. It holds no data if the limit was reached or no rule wants any.
-    fn finish(&mut self, context: &mut Context, direction: Direction) -> Option<Part> {
-        let logged = direction == ToClient && self.length > 0 && context.logs(ids::HTTP);
-        let mut part = self.body.finish(context).or_else(|| {
-            let small = || context.part(ids::HTTP, 0, direction, Stage::Head);
-            (logged || self.event.is_some()).then(small)
-        })?;
-        part.stage = Stage::Body;
-        part.note_number(Note::Length as u8, self.length);
-        if let Some(event) = self.event {
-            part.raise(event);
-        }
-        Some(part)
     }
 }

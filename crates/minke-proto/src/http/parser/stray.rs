@@ -3,13 +3,13 @@
 use minke_net::Direction::{self, ToClient, ToServer};
 
 use super::{HttpParser, State};
-use crate::http::body::{Body, Codings, Files};
 use crate::http::exchanges::Method;
 use crate::http::fields::Event;
 use crate::http::opening::Expectation;
 use crate::http::record::Note;
+use crate::http::{Body, Codings, Files, Gathered};
 use crate::parser::take_up_to;
-use crate::{Context, Part, ids};
+use crate::{Context, ids};
 
 impl HttpParser {
     /// Passes over at least one byte that starts no message, up to the next that might.
@@ -38,19 +38,26 @@ impl HttpParser {
     }
 
     pub(super) fn begin_stray(&mut self, context: &mut Context, direction: Direction) {
-        let last = self.sides[direction].transaction.and_then(|id| self.exchanges.get(id));
-        let is_file =
-            direction == ToClient || last.is_some_and(|last| last.method == Method::Upload);
-        let files = if is_file { Files::Whole } else { Files::None };
-        let body = Body::new(context, direction, Codings::NONE, files);
+        let owner = match direction {
+            ToServer => self.sides[ToServer].transaction,
+            ToClient => self.exchanges.unanswered(),
+        };
+        let files = match owner.and_then(|id| self.exchanges.get(id)) {
+            Some(owner) if direction == ToClient || owner.method == Method::Upload => {
+                Files::named(owner.path.to_vec())
+            }
+            None if direction == ToClient => Files::named(Vec::new()),
+            _ => Files::None,
+        };
+        let body = Body::new(context, ids::HTTP, direction, Codings::NONE, files);
         self.sides[direction].state = State::Stray { body, at_line_start: false };
     }
 
     pub(super) fn push_stray(&mut self, context: &mut Context, direction: Direction, bytes: &[u8]) {
         if let State::Stray { body, at_line_start } = &mut self.sides[direction].state {
             *at_line_start = bytes.ends_with(b"\n");
-            let part = body.push(context, bytes, 0);
-            self.emit_stray(context, direction, part);
+            let gathered = body.push(context, bytes, 0);
+            self.emit_stray(context, direction, gathered);
         }
     }
 
@@ -59,22 +66,21 @@ impl HttpParser {
         &mut self,
         context: &mut Context,
         direction: Direction,
-        part: Option<Part>,
+        gathered: Option<Gathered>,
     ) {
-        let Some(mut part) = part else { return };
+        let Some(mut gathered) = gathered else { return };
         let owner = match direction {
             ToServer => {
-                part.raise(Event::RequestBodyUnexpected);
+                gathered.part.raise(Event::RequestBodyUnexpected);
                 self.sides[ToServer].transaction.filter(|&id| self.exchanges.get(id).is_some())
             }
             ToClient => {
-                part.note_number(Note::Length as u8, part.bytes.len() as u64);
+                gathered.part.note_number(Note::Length as u8, gathered.size);
                 self.exchanges.unanswered()
             }
         };
         let id = owner.unwrap_or_else(|| self.exchanges.new_id());
-        part.transaction = id;
-        context.emit(part);
+        gathered.emit(context, id, &mut self.assembly);
         if owner.is_none() {
             context.finish(ids::HTTP, id);
         }
