@@ -61,7 +61,8 @@ impl Body {
         let goal = if is_coded { limit + OVERHEAD } else { limit };
         let intake = match files {
             _ if context.wants(field(direction)) => Intake::Kept { draft: None, goal },
-            Files::None => Intake::Dropped,
+            Files::Fragment if context.wants(file::DATA) => Intake::Kept { draft: None, goal },
+            Files::None | Files::Fragment => Intake::Dropped,
             Files::Whole { .. } if !is_coded && !file::is_content_wanted(context) => {
                 Intake::Counted(None)
             }
@@ -113,7 +114,12 @@ impl Body {
     /// `length` bytes are missing. What follows is still inspected, unless it cannot be decoded.
     pub fn gap(&mut self, context: &mut Context, length: u64) -> Option<Gathered> {
         (self.missed, self.ending) = (self.missed.saturating_add(length), Ending::Gapped);
-        if self.codings.layers().is_empty() { None } else { self.finish(context) }
+        // A file that is all gap is still a file.
+        if self.codings.layers().is_empty() {
+            self.push(context, &[], 0)
+        } else {
+            self.finish(context)
+        }
     }
 
     /// Says that the body's end will not be seen.
@@ -184,6 +190,9 @@ impl Body {
         let mut fault = None;
         if let Some((decoded, stop)) = decoded {
             context.recycle(std::mem::replace(&mut part, decoded));
+            if part.bytes.is_empty() {
+                self.files = Files::None;
+            }
             match stop {
                 Stop::Corrupt => fault = Some(Event::GzipDecompressionFailed),
                 Stop::OutputFull => self.cut_short(),

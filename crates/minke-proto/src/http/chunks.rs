@@ -1,5 +1,6 @@
 //! Finding the data and the end of a body.
 
+use super::opening::is_blank;
 use crate::parser::take_up_to;
 use crate::text::hex_digit;
 
@@ -12,6 +13,7 @@ pub(super) enum Framing {
     BeforeChunk,
     ChunkSize(u64),
     AfterChunkSize(u64),
+    RestOfSizeLine(u64),
     ChunkData(u64),
     AfterChunkData,
 }
@@ -48,14 +50,16 @@ impl Framing {
                     *self = Self::ChunkSize(size << 4 | u64::from(digit));
                     *bytes = &bytes[1..];
                 }
-                None => {
-                    *self = Self::AfterChunkSize(size);
-                    if bytes[0] == b';' {
-                        return Piece::ChunkExtension;
-                    }
-                }
+                None => *self = Self::AfterChunkSize(size),
             },
-            Self::AfterChunkSize(size) => match skip_line(bytes) {
+            Self::AfterChunkSize(_) if is_blank(bytes[0]) => *bytes = &bytes[1..],
+            Self::AfterChunkSize(size) => {
+                *self = Self::RestOfSizeLine(size);
+                if bytes[0] == b';' {
+                    return Piece::ChunkExtension;
+                }
+            }
+            Self::RestOfSizeLine(size) => match skip_line(bytes) {
                 true if size == 0 => return Piece::LastChunk,
                 true => *self = Self::ChunkData(size),
                 false => {}

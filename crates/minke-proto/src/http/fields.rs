@@ -98,6 +98,7 @@ events! {
     InvalidResponseChunkLen = "invalid_response_chunk_len",
     RequestChunkExtension = "request_chunk_extension",
     InvalidTransferEncodingValueInRequest = "invalid_transfer_encoding_value_in_request",
+    InvalidTransferEncodingValueInResponse = "invalid_transfer_encoding_value_in_response",
     ResponseAbnormalTransferEncoding = "response_abnormal_transfer_encoding",
     ResponseChunkedOldProto = "response_chunked_old_proto",
     InvalidContentLengthFieldInRequest = "invalid_content_length_field_in_request",

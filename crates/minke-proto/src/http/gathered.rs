@@ -18,6 +18,8 @@ pub(crate) enum Files {
         name: Option<Vec<u8>>,
         range: Option<ContentRange>,
     },
+    /// A piece from the middle of one. It is searched, but has no name, type or size.
+    Fragment,
     /// The named parts between these delimiters.
     Multipart(Vec<u8>),
 }
@@ -53,6 +55,10 @@ impl Gathered {
         part.transaction = transaction;
         match files {
             Files::None => context.emit(part),
+            Files::Fragment => {
+                part.set(file::DATA, 0..part.bytes.len());
+                context.emit(part);
+            }
             Files::Multipart(delimiter) => emit_form(context, part, &delimiter, ending),
             Files::Whole { name, range } => {
                 let (protocol, direction, name) = (part.protocol, part.direction, name.as_deref());

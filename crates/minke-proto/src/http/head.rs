@@ -240,6 +240,12 @@ fn framing(part: &mut Part, values: &Values, modern: bool) -> Option<Framing> {
                 .any(|name| name.trim_ascii().eq_ignore_ascii_case(b"chunked")),
             ToClient => find_caseless(value, b"chunked").is_some(),
         };
+        let is_known = ["identity", "gzip", "deflate", "compress"]
+            .iter()
+            .any(|name| find_caseless(value, name.as_bytes()).is_some());
+        if direction == ToClient && !chunked && !is_known {
+            part.raise(Event::InvalidTransferEncodingValueInResponse);
+        }
         if direction == ToServer && !(chunked && modern) {
             part.raise(Event::InvalidTransferEncodingValueInRequest);
         }

@@ -4,7 +4,7 @@ use minke_net::Direction::{ToClient, ToServer};
 
 use super::ContentRange;
 use crate::protocol::RecordSink;
-use crate::{Record, Stage, Transaction};
+use crate::{Part, Record, Stage, Transaction};
 
 /// The keys of a part's notes.
 #[derive(Clone, Copy, Debug)]
@@ -25,8 +25,13 @@ pub(super) enum Note {
 }
 
 pub(super) fn records(transaction: &Transaction, sink: RecordSink<'_>) {
-    // Stray bytes between messages are inspected, but are not worth a record.
-    if transaction.parts.iter().any(|part| part.stage == Stage::Head) {
+    let is_message = |part: &Part| {
+        part.stage == Stage::Head
+            || part.direction == ToServer
+            || part.noted_number(Note::Length as u8).is_some()
+    };
+    // What follows a gap is inspected, but is not worth a record.
+    if transaction.parts.iter().any(is_message) {
         sink("http", ToServer, &|record| describe(transaction, record));
     }
 }

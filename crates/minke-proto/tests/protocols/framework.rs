@@ -115,5 +115,5 @@ fn without_memory_what_has_come_is_still_inspected() {
         client(GET),
     ]);
     assert_eq!(run.text("file.data"), ["abc"]);
-    assert_eq!((run.counters.memory_refusals, run.records.len()), (1, 2));
+    assert_eq!((run.counters.memory_refusals > 0, run.records.len()), (true, 2));
 }

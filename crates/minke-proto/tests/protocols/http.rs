@@ -106,6 +106,7 @@ fn anomalies_in_a_request_are_named() {
         (" Host: h\r\n", "invalid_request_field_folding"),
         ("Host: h\r\nAuthorization: Other x\r\n", "request_auth_unrecognized"),
         ("Host: h\r\nTransfer-Encoding: other\r\n", "invalid_transfer_encoding_value_in_request"),
+        ("Host: h\r\nTransfer-Encoding: chunked\r\n\r\n0 ;a\r\n", "request_chunk_extension"),
         ("Host: h\r\nContent-Length: x\r\n", "invalid_content_length_field_in_request"),
         (
             "Host: h\r\nContent-Length: 0\r\nContent-Length: 1\r\n",
@@ -183,7 +184,7 @@ fn parsing_resumes_after_gaps() {
         client(GET),
         server(OK),
     ]);
-    assert_eq!(run.text("file.data"), ["abcghi"]);
+    assert_eq!(run.text("file.data"), ["abcghi", "end of a Head"]);
     assert_eq!(run.text("http.uri"), ["/", "/1", "/"]);
     assert_eq!(run.transactions("http.stat_code"), [0, 2]);
 }
@@ -212,6 +213,7 @@ fn anomalies_in_an_exchange_are_named() {
         ("GET /cut".into(), String::new(), "request_line_incomplete"),
         (get(&"/a".repeat(3000)), ok("A: b"), "file_name_too_long"),
         (get("/"), ok("Content-Range: bytes 5-1/9"), "range_invalid"),
+        (get("/"), ok("Transfer-Encoding: x"), "invalid_transfer_encoding_value_in_response"),
         (get("/"), ok("Content-Encoding: lzma"), "lzma_memlimit_reached"),
         (get("/"), "HTTP/1.1 101 To what\r\n\r\n".into(), "failed_protocol_change"),
         ("GET / HTTP/1.1\r\n\r\n".repeat(512), String::new(), "too_many_warnings"),

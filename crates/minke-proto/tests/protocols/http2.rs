@@ -192,7 +192,7 @@ fn floods_and_header_bombs_are_bounded() {
     assert_eq!((flood.records.len(), flood.counters.pipeline_overflows), (600, 88));
     assert_eq!(flood.events[0], "too_many_streams");
     let cancelled =
-        |index| [get(2 * index + 1), frame(3, 0, 2 * index + 1, b"\0\0\0\x08")].concat();
+        |index: u32| [get(2 * index + 1), frame(3, 0, 2 * index + 1, b"\0\0\0\x08")].concat();
     assert!(from_client(&Vec::from_iter((0..600).map(cancelled))).events.is_empty());
 
     let entry = [&b"\x40\x01a\x7f\xb9\x16"[..], &[b'x'; 3000]].concat();

@@ -14,7 +14,7 @@ use super::fields::Event;
 use super::frames::Frame;
 use super::head_reader::HeadReader;
 use super::opening::{Expectation, starts_message};
-use super::{Assembly, Body};
+use super::{Assembly, Body, Codings, Files};
 use crate::memory::Held;
 use crate::parser::{Handover, Opening, Outcome, Parser, Verdict, take_up_to};
 use crate::{Context, Stage, ids};
@@ -63,7 +63,7 @@ enum State {
         body: Body,
         at_line_start: bool,
     },
-    /// After a gap: bytes are dropped until a message starts.
+    /// After a gap in requests: bytes are dropped until a message starts.
     Lost,
     /// What the next protocol is to read first: what the client sent after `CONNECT`, whose
     /// meaning depends on the response, or the request that brought about an upgrade.
@@ -253,6 +253,13 @@ impl HttpParser {
         if let State::Waiting(early) = &mut self.sides[direction].state {
             early.clear(context);
         }
-        self.sides[direction].state = State::Lost;
+        self.sides[direction].state = match direction {
+            ToServer => State::Lost,
+            // Most of what servers send is bodies.
+            ToClient => {
+                let body = Body::new(context, ids::HTTP, ToClient, Codings::NONE, Files::Fragment);
+                State::Stray { body, at_line_start: false }
+            }
+        };
     }
 }

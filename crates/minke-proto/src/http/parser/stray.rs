@@ -74,6 +74,8 @@ impl HttpParser {
                 gathered.part.raise(Event::RequestBodyUnexpected);
                 self.sides[ToServer].transaction.filter(|&id| self.exchanges.get(id).is_some())
             }
+            // It is of an earlier response than the awaited one.
+            ToClient if gathered.files == Files::Fragment => None,
             ToClient => {
                 gathered.part.note_number(Note::Length as u8, gathered.size);
                 self.exchanges.unanswered()
