@@ -80,6 +80,14 @@ impl Body {
         }
     }
 
+    /// Makes sure that it is yielded, if only as a size.
+    pub fn at_least_counted(mut self) -> Self {
+        if matches!(self.intake, Intake::Dropped) {
+            self.intake = Intake::Counted(None);
+        }
+        self
+    }
+
     /// Adds data, after which at least `coming` more bytes are due. Yields the body early if a
     /// limit is reached.
     pub fn push(

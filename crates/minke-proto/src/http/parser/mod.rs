@@ -119,8 +119,14 @@ impl Parser for HttpParser {
             return Outcome::Continue;
         }
         let between = matches!(side.state, State::Idle | State::Lost | State::Stray { .. });
-        if let State::Body(Content { body, .. }) | State::Stray { body, .. } = &mut side.state {
-            body.cut_short();
+        match &mut side.state {
+            State::Body(content) => {
+                let missed = if let Framing::Counted(left) = content.framing { left } else { 0 };
+                let body = content.body.gap(context, missed);
+                self.emit(context, direction, body);
+            }
+            State::Stray { body, .. } => body.cut_short(),
+            _ => {}
         }
         self.end(context, direction);
         if between

@@ -49,7 +49,8 @@ impl HttpParser {
             None if direction == ToClient => Files::named(Vec::new()),
             _ => Files::None,
         };
-        let body = Body::new(context, ids::HTTP, direction, Codings::NONE, files);
+        let body =
+            Body::new(context, ids::HTTP, direction, Codings::NONE, files).at_least_counted();
         self.sides[direction].state = State::Stray { body, at_line_start: false };
     }
 
