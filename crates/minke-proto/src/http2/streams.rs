@@ -12,10 +12,10 @@ use crate::http::fields::{STATUS_MESSAGE, VERSION};
 use crate::http::{Assembly, Body, Codings, ContentRange, Files, Gathered};
 use crate::{Context, Part, Stage, ids};
 
-/// How many streams may be open, and how many bytes their heads may hold. Past either, the oldest
+/// How many streams may be open, and how many bytes their parts may hold. Past either, the oldest
 /// is finished.
 const STREAM_LIMIT: usize = 512;
-const WEIGHT_LIMIT: usize = 16 << 20;
+const WEIGHT_LIMIT: usize = 64 << 20;
 /// After this many parts, a stream's further heads and control frames stand alone.
 const PART_LIMIT: usize = 256;
 /// How many streams that one side has reset may wait for what the other had already sent.
@@ -26,6 +26,7 @@ struct Stream {
     transaction: u64,
     halves: PerDirection<Half>,
     parts: usize,
+    /// The bytes in its parts, which are held until it is finished.
     weight: usize,
 }
 
@@ -44,9 +45,16 @@ pub(super) struct Streams {
     reset: VecDeque<u32>,
     /// One more than the highest stream on which the client has sent a head.
     highest: u32,
+    shared: Shared,
+    next_transaction: u64,
+}
+
+/// What all streams add to.
+#[derive(Debug, Default)]
+struct Shared {
+    /// The sum of their weights.
     weight: usize,
     assembly: Assembly,
-    next_transaction: u64,
 }
 
 impl Streams {
@@ -122,13 +130,13 @@ impl Streams {
         if gathered.is_none() && missing > 0 {
             gathered = body.gap(context, missing as u64);
         }
-        stream.emit_body(context, gathered, &mut self.assembly);
+        stream.emit_body(context, gathered, &mut self.shared);
     }
 
     /// Ends one side of a stream, and finishes the stream if the other has ended too.
     pub fn end(&mut self, context: &mut Context, id: u32, direction: Direction, is_whole: bool) {
         let Some(stream) = self.open.get_mut(&id) else { return };
-        stream.end(context, direction, is_whole, &mut self.assembly);
+        stream.end(context, direction, is_whole, &mut self.shared);
         if stream.halves[direction.opposite()].has_ended || stream.parts > PART_LIMIT {
             self.finish(context, id);
         }
@@ -145,7 +153,7 @@ impl Streams {
         while let Some(&id) = self.open.keys().next() {
             self.finish(context, id);
         }
-        self.assembly.clear(context);
+        self.shared.assembly.clear(context);
     }
 
     /// Emits a part in its stream's transaction, which it may begin.
@@ -154,7 +162,7 @@ impl Streams {
             return self.alone(context, id, part);
         }
         let limit = STREAM_LIMIT + usize::from(self.open.contains_key(&id));
-        while (self.open.len() >= limit || self.weight > WEIGHT_LIMIT)
+        while (self.open.len() >= limit || self.shared.weight > WEIGHT_LIMIT)
             && let Some(&oldest) = self.open.keys().next()
         {
             context.counters.pipeline_overflows += 1;
@@ -163,7 +171,7 @@ impl Streams {
         }
         let stream = self.open.entry(id).or_insert_with(|| Stream::new(&mut self.next_transaction));
         stream.weight += part.bytes.len();
-        self.weight += part.bytes.len();
+        self.shared.weight += part.bytes.len();
         stream.emit(context, id, part);
     }
 
@@ -171,13 +179,12 @@ impl Streams {
     pub fn alone(&mut self, context: &mut Context, id: u32, part: Part) {
         let mut stream = Stream::new(&mut self.next_transaction);
         stream.emit(context, id, part);
-        stream.finish(context, &mut self.assembly);
+        stream.finish(context, &mut self.shared);
     }
 
     fn finish(&mut self, context: &mut Context, id: u32) {
         if let Some(stream) = self.open.remove(&id) {
-            self.weight -= stream.weight;
-            stream.finish(context, &mut self.assembly);
+            stream.finish(context, &mut self.shared);
         }
     }
 }
@@ -197,18 +204,15 @@ impl Stream {
         context.emit(Part { transaction: self.transaction, ..part });
     }
 
-    fn emit_body(
-        &mut self,
-        context: &mut Context,
-        body: Option<Gathered>,
-        assembly: &mut Assembly,
-    ) {
+    fn emit_body(&mut self, context: &mut Context, body: Option<Gathered>, shared: &mut Shared) {
         let Some(mut body) = body else { return };
         if body.fault.is_some() {
             body.part.raise(Event::FailedDecompression);
         }
         self.parts += 1;
-        body.emit(context, self.transaction, assembly);
+        self.weight += body.part.bytes.len();
+        shared.weight += body.part.bytes.len();
+        body.emit(context, self.transaction, &mut shared.assembly);
     }
 
     fn end(
@@ -216,7 +220,7 @@ impl Stream {
         context: &mut Context,
         direction: Direction,
         is_whole: bool,
-        assembly: &mut Assembly,
+        shared: &mut Shared,
     ) {
         self.halves[direction].has_ended = true;
         let Some(mut body) = self.halves[direction].body.take() else { return };
@@ -224,19 +228,20 @@ impl Stream {
             body.cut_short();
         }
         let gathered = body.finish(context);
-        self.emit_body(context, gathered, assembly);
+        self.emit_body(context, gathered, shared);
     }
 
-    fn finish(mut self, context: &mut Context, assembly: &mut Assembly) {
+    fn finish(mut self, context: &mut Context, shared: &mut Shared) {
         let are_constants_wanted = context.wants(VERSION) || context.wants(STATUS_MESSAGE);
         for direction in Direction::BOTH {
-            self.end(context, direction, false, assembly);
+            self.end(context, direction, false, shared);
             if are_constants_wanted && !self.halves[direction].has_constants {
                 let mut part = context.part(ids::HTTP2, self.transaction, direction, Stage::Head);
                 set_constants(&mut part);
                 context.emit(part);
             }
         }
+        shared.weight -= self.weight;
         context.finish(ids::HTTP2, self.transaction);
     }
 }

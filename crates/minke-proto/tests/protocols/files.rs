@@ -1,7 +1,7 @@
 //! Files, as HTTP/1 carries them. Names, sizes and states are those that Suricata 7 logs.
 
-use minke_net::Direction::ToClient;
-use minke_proto::{FieldSet, vocabulary};
+use minke_net::Direction::{ToClient, ToServer};
+use minke_proto::*;
 use minke_rules::{FieldSyntax, FieldTest};
 
 use crate::harness::{Run, Setup, Step, client, run, server};
@@ -121,6 +121,27 @@ fn ranges_in_order_make_one_more_file() {
     ];
     assert_eq!(run(&steps).text("file.data"), ["hel", "llo", "hello"]);
     segmentation::check(80, &steps);
+}
+
+#[test]
+fn stored_files_pair_names_with_contents() {
+    let mut context = Context::new(ProtoConfig::default(), FieldSet::all(), []);
+    let (mut conversation, ports) = (Conversation::default(), Ports { client: 50000, server: 80 });
+    let long = [&b"HTTP/1.1 200 OK\r\n\r\n"[..], &vec![0; 200_000]].concat();
+    conversation.feed_stream(&mut context, ToServer, upload().as_bytes(), ports);
+    conversation.feed_stream(&mut context, ToClient, &long, ports);
+    conversation.close(&mut context);
+    let parts = context.drain().filter_map(|parsed| match parsed {
+        Parsed::Part(part) if part.transaction == 0 => Some(part),
+        _ => None,
+    });
+    let transaction = Transaction { protocol: ids::HTTP, id: 0, parts: parts.collect() };
+    let expected: [(_, &[u8], &[u8], _); 3] = [
+        (ToServer, b"f", b"one", true),
+        (ToServer, b"g", b"two\r\n", true),
+        (ToClient, b"/", &long[19..][..100 * 1024], false),
+    ];
+    assert!(stored_files(&transaction).eq(expected));
 }
 
 #[test]
