@@ -43,6 +43,10 @@ impl Header {
         self.flags >> 11 & 15
     }
 
+    pub fn response_code(&self) -> u16 {
+        self.flags & 15
+    }
+
     /// How many records follow the questions.
     pub fn records(&self) -> usize {
         [self.answers, self.authorities, self.additionals].into_iter().map(usize::from).sum()
@@ -69,6 +73,20 @@ impl<'a> Name<'a> {
     /// Appends the labels with dots between them, as far as they can be followed.
     pub fn write(self, message: &[u8], out: &mut Vec<u8>) -> Result<(), Event> {
         let start = out.len();
+        let outcome = self.follow(message, |label| {
+            if out.len() > start {
+                out.push(b'.');
+            }
+            out.extend_from_slice(label);
+        });
+        out.truncate(start + NAME_LIMIT);
+        outcome
+    }
+
+    /// Gives each label to `visit`, up to the end or the first fault.
+    pub fn follow(self, message: &[u8], mut visit: impl FnMut(&[u8])) -> Result<(), Event> {
+        // Each label counts with a dot, which the last one lacks.
+        let mut size = 0;
         let mut reader = Reader(self.0);
         let (mut pointers, mut last_target) = (0, None);
         loop {
@@ -76,12 +94,9 @@ impl<'a> Name<'a> {
                 0 => return Ok(()),
                 length @ 1..0x40 => {
                     let label = reader.bytes(length.into()).ok_or(Event::MalformedData)?;
-                    if out.len() > start {
-                        out.push(b'.');
-                    }
-                    out.extend_from_slice(label);
-                    if out.len() - start > NAME_LIMIT {
-                        out.truncate(start + NAME_LIMIT);
+                    visit(label);
+                    size += label.len() + 1;
+                    if size > NAME_LIMIT + 1 {
                         return Err(Event::NameTooLong);
                     }
                 }

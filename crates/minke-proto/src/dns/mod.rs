@@ -6,6 +6,7 @@ mod mnemonics;
 mod parser;
 mod probe;
 mod record;
+mod sections;
 
 use crate::{Protocol, ids};
 

@@ -2,17 +2,16 @@
 
 use minke_net::{Direction, PerDirection};
 
-use super::fields::{Event, OPCODE, QUERY};
-use super::message::{HEADER_SIZE, Header, Question, Resource, Z_FLAG};
+use super::fields::MESSAGE_FRAME;
+use super::message::{HEADER_SIZE, Header};
 use super::probe::is_ordinary;
 use super::record::MESSAGE_NOTE;
+use super::sections;
 use crate::memory::Held;
 use crate::parser::{Opening, Outcome, Parser, Transport, take_up_to};
 use crate::reader::Reader;
-use crate::{Context, Parsed, Part, Stage, ids};
+use crate::{Context, Parsed, Stage, ids};
 
-/// Servers answer one question. With compression, thousands would swell to megabytes.
-pub(super) const QUESTION_LIMIT: u16 = 256;
 /// On TCP, a message follows its length.
 const PREFIX_SIZE: usize = 2;
 
@@ -132,10 +131,11 @@ impl DnsParser {
         if message.is_empty() {
             return;
         }
+        context.frame(ids::DNS, direction, MESSAGE_FRAME, message);
         let transaction = self.next_transaction;
         self.next_transaction += 1;
         let mut part = context.part(ids::DNS, transaction, direction, Stage::Head);
-        match read_message(context, &mut part, message) {
+        match sections::read(context, &mut part, message) {
             Ok(()) => {
                 let copy = part.append(message);
                 part.note_text(MESSAGE_NOTE, copy);
@@ -152,41 +152,4 @@ impl DnsParser {
 
 fn framed_size(bytes: &[u8]) -> Option<usize> {
     Reader(bytes).u16().map(|length| PREFIX_SIZE + usize::from(length))
-}
-
-/// Fills `part`. What came before an error is still inspected, but the message is not logged.
-fn read_message(context: &mut Context, part: &mut Part, message: &[u8]) -> Result<(), Event> {
-    let mut reader = Reader(message);
-    let header = Header::read(&mut reader).ok_or(Event::MalformedData)?;
-    match (part.direction, header.direction()) {
-        (Direction::ToServer, Direction::ToClient) => return Err(Event::NotRequest),
-        (Direction::ToClient, Direction::ToServer) => return Err(Event::NotResponse),
-        _ => {}
-    }
-    part.set_number(OPCODE, header.opcode().into());
-    if header.flags & Z_FLAG != 0 {
-        part.raise(Event::ZFlagSet);
-    }
-    if header.opcode() >= 7 {
-        part.raise(Event::InvalidOpcode);
-    }
-    for index in 0..header.questions {
-        let question = Question::read(&mut reader).ok_or(Event::MalformedData)?;
-        if index >= QUESTION_LIMIT {
-            context.counters.oversized_messages += u64::from(index == QUESTION_LIMIT);
-            continue;
-        }
-        let start = part.bytes.len();
-        let written = question.name.write(message, &mut part.bytes);
-        if part.direction == Direction::ToServer {
-            part.set(QUERY, start..part.bytes.len());
-        }
-        match written {
-            Ok(()) => {}
-            Err(Event::MalformedData) => return Err(Event::MalformedData),
-            Err(event) => part.raise(event),
-        }
-    }
-    let logged_records = usize::from(header.answers) + usize::from(header.authorities);
-    if Resource::skip(&mut reader, logged_records) { Ok(()) } else { Err(Event::MalformedData) }
 }

@@ -4,7 +4,7 @@ use minke_net::Direction::{self, ToClient, ToServer};
 
 use super::message::{Header, Name, Question, Resource, Z_FLAG};
 use super::mnemonics::{self, A, AAAA, CNAME, MX, NS, NULL, PTR, SOA, SRV, SSHFP, TXT};
-use super::parser::QUESTION_LIMIT;
+use super::sections::SECTION_LIMIT;
 use crate::protocol::RecordSink;
 use crate::reader::Reader;
 use crate::text::{LOWER_HEX, push_decimal, push_hex};
@@ -18,7 +18,7 @@ const SHOWN: [u16; 11] = [A, AAAA, CNAME, MX, NS, NULL, PTR, SOA, SRV, SSHFP, TX
 const FLAGS: [(&str, u16); 6] =
     [("qr", 0x8000), ("aa", 0x0400), ("tc", 0x0200), ("rd", 0x0100), ("ra", 0x0080), ("z", Z_FLAG)];
 
-/// One record for each question of a request, and one for a response. All name the client first.
+/// One record for each question of a request, and one for a response that has a question. All name the client first.
 pub(super) fn records(transaction: &Transaction, sink: RecordSink<'_>) {
     if let Some(request) = Message::of(transaction, ToServer) {
         for question in request.questions() {
@@ -30,7 +30,9 @@ pub(super) fn records(transaction: &Transaction, sink: RecordSink<'_>) {
             });
         }
     }
-    if let Some(response) = Message::of(transaction, ToClient) {
+    if let Some(response) = Message::of(transaction, ToClient)
+        && response.header.questions > 0
+    {
         sink("dns", ToServer, &|record| response.describe_response("dns", true, record));
     }
 }
@@ -74,7 +76,7 @@ impl<'a> Message<'a> {
 
     fn questions(&self) -> impl Iterator<Item = Question<'a>> {
         let mut reader = self.sections;
-        (0..self.header.questions.min(QUESTION_LIMIT))
+        (0..self.header.questions.min(SECTION_LIMIT))
             .map_while(move |_| Question::read(&mut reader))
     }
 
@@ -113,7 +115,8 @@ impl<'a> Message<'a> {
         if let Some(question) = self.questions().next() {
             writer.subject(question.name, question.kind);
         }
-        writer.mnemonic("rcode", mnemonics::response_code(flags & 15), flags & 15);
+        let code = self.header.response_code();
+        writer.mnemonic("rcode", mnemonics::response_code(code), code);
         let resources = self.resources();
         if with_answers && answers > 0 {
             writer.section("answers", resources.clone().take(answers.into()));

@@ -2,9 +2,20 @@
 
 mod certificate;
 mod fields;
+mod fingerprint;
+mod frames;
+mod handshake;
 mod hello;
+mod keywords;
+mod outbox;
 mod parser;
 mod record;
+mod wire;
+
+pub(crate) use fields::{FINGERPRINTS, JA3, JA4_HASH};
+pub(crate) use fingerprint::describe_ja3;
+pub(crate) use hello::{Hello, codes, extension};
+pub(crate) use wire::{CLIENT_HELLO, SERVER_HELLO};
 
 use minke_net::Direction::{ToClient, ToServer};
 
@@ -25,7 +36,7 @@ pub(crate) const PROTOCOL: Protocol = Protocol {
 };
 
 fn probe(sample: &Sample<'_>) -> Verdict {
-    use parser::{ALERT, APPLICATION_DATA, CLIENT_HELLO, HANDSHAKE, SERVER_HELLO};
+    use wire::{ALERT, APPLICATION_DATA, HANDSHAKE};
     match *sample.bytes {
         [HANDSHAKE, 3, 0..=4, _, _, CLIENT_HELLO, ..] => Verdict::Yes(ToServer),
         [HANDSHAKE, 3, 0..=4, _, _, SERVER_HELLO, ..] => Verdict::Yes(ToClient),

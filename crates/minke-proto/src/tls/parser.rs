@@ -1,56 +1,48 @@
-//! The record layer, and the handshake messages that are cut across it.
+//! The record layer.
 
 use minke_net::Direction::{self, ToClient, ToServer};
 use minke_net::PerDirection;
 
 use super::fields::Event;
-use super::{certificate, hello};
-use crate::memory::Held;
+use super::frames::{self, Gathered};
+use super::handshake::{Handshake, Sender};
+use super::hello::SSL2;
+use super::keywords::State;
+use super::outbox::Outbox;
+use super::wire::*;
 use crate::parser::{Opening, Outcome, Parser, take_up_to};
-use crate::{Context, Parsed, Part, Stage, ids};
+use crate::{Context, Parsed};
 
-const CHANGE_CIPHER_SPEC: u8 = 20;
-pub(super) const ALERT: u8 = 21;
-pub(super) const HANDSHAKE: u8 = 22;
-pub(super) const APPLICATION_DATA: u8 = 23;
-const HEARTBEAT: u8 = 24;
-
-pub(super) const CLIENT_HELLO: u8 = 1;
-pub(super) const SERVER_HELLO: u8 = 2;
-const CERTIFICATE: u8 = 11;
-const SERVER_HELLO_DONE: u8 = 14;
-
-const SSL2_CLIENT_MASTER_KEY: u8 = 2;
-const SSL2_SERVER_HELLO: u8 = 4;
-
-/// The most that is kept of one handshake message.
-const MESSAGE_LIMIT: usize = 256 * 1024;
+/// One side's handshake in more records than this raises an event.
+const USUAL_RECORDS: u8 = u8::MAX;
 
 #[derive(Debug)]
 pub(super) struct TlsParser {
-    transaction: u64,
+    outbox: Outbox,
     sides: PerDirection<Side>,
-    /// Whether the client announced data that comes before the handshake is over.
-    early_data: bool,
-    has_parts: bool,
-    /// One bit for each event reported, so that repeating one cannot pile up parts.
-    reported: u32,
-    over: bool,
+    phase: Phase,
+    /// The sender and the length of an encrypted heartbeat that awaits its answer.
+    heartbeat: Option<(Direction, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Handshake,
+    /// Records are still followed, for their frames or for heartbeats.
+    Encrypted,
+    Over,
 }
 
 #[derive(Debug, Default)]
 struct Side {
-    record_header: Prefix<5>,
-    record: Payload,
-    record_left: usize,
-    message_header: Prefix<4>,
-    message_left: usize,
-    /// The present handshake message so far, if it is one that is read.
-    message: Option<Held>,
+    header: Prefix<HEADER_SIZE>,
+    payload: Payload,
+    left: usize,
+    frame: Gathered,
+    handshake: Handshake,
     /// What stands for the version if no hello comes.
     record_version: Option<u16>,
-    said_hello: bool,
-    sent_certificates: bool,
+    records: u8,
     encrypts: bool,
     lost: bool,
 }
@@ -64,56 +56,42 @@ enum Payload {
     Heartbeat(Prefix<3>),
 }
 
-/// A header of fixed size that may come in pieces.
-#[derive(Debug)]
-struct Prefix<const N: usize> {
-    bytes: [u8; N],
-    filled: usize,
-}
-
-impl<const N: usize> Default for Prefix<N> {
-    fn default() -> Self {
-        Self { bytes: [0; N], filled: 0 }
-    }
-}
-
-impl<const N: usize> Prefix<N> {
-    /// Gives the header once it is whole, and is then ready for the next.
-    fn fill(&mut self, bytes: &mut &[u8]) -> Option<[u8; N]> {
-        let piece = take_up_to(bytes, N - self.filled);
-        self.bytes[self.filled..][..piece.len()].copy_from_slice(piece);
-        self.filled = (self.filled + piece.len()) % N;
-        (self.filled == 0).then_some(self.bytes)
-    }
-}
-
 impl Parser for TlsParser {
     fn feed(&mut self, context: &mut Context, direction: Direction, mut bytes: &[u8]) -> Outcome {
-        while !bytes.is_empty() && !self.over && !self.sides[direction].lost {
+        while !bytes.is_empty() && self.phase != Phase::Over && !self.sides[direction].lost {
             let side = &mut self.sides[direction];
-            if side.record_left > 0 {
-                let payload = take_up_to(&mut bytes, side.record_left);
-                side.record_left -= payload.len();
+            if side.left > 0 {
+                let payload = take_up_to(&mut bytes, side.left);
+                side.left -= payload.len();
                 self.read_payload(context, direction, payload);
-            } else if let Some(header) = side.record_header.fill(&mut bytes) {
-                self.begin_record(context, direction, header);
+            } else if let Some(header) = side.header.fill(&mut bytes) {
+                let is_data = if header[0] & SSL2_FLAG == 0 {
+                    self.begin_record(context, direction, header)
+                } else {
+                    self.begin_ssl2_record(context, direction, header)
+                };
+                if is_data && self.phase == Phase::Handshake {
+                    self.go_dark(context, bytes.len());
+                }
             }
-        }
-        if self.over {
-            context.signal(Parsed::Encrypted { unread: bytes.len() });
+            let side = &mut self.sides[direction];
+            if side.left == 0 {
+                side.frame.emit(context, direction);
+            }
         }
         self.outcome()
     }
 
     fn is_between_messages(&self, direction: Direction) -> bool {
         let side = &self.sides[direction];
-        side.record_left == 0 && side.record_header.filled == 0 && side.message_left == 0
+        side.left == 0 && side.header.filled == 0 && side.handshake.is_between_messages()
     }
 
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         let side = &mut self.sides[direction];
-        if matches!(side.record, Payload::Skip) && length <= side.record_left as u64 {
-            side.record_left -= length as usize;
+        side.frame.emit(context, direction);
+        if matches!(side.payload, Payload::Skip) && length <= side.left as u64 {
+            side.left -= length as usize;
         } else {
             self.lose_place(context, direction);
         }
@@ -121,205 +99,196 @@ impl Parser for TlsParser {
     }
 
     fn end(&mut self, context: &mut Context, direction: Direction) {
-        if let Some(mut held) = self.sides[direction].message.take() {
-            let message = held.take(context);
-            self.read_message(context, direction, &message, false);
-        }
+        let (side, mut sender) = self.side(context, direction);
+        side.handshake.cut_short(&mut sender);
+        side.frame.emit(sender.context, direction);
     }
 
     fn close(&mut self, context: &mut Context) {
-        for direction in Direction::BOTH {
-            self.end(context, direction);
-            if let Side { said_hello: false, record_version: Some(version), .. } =
-                self.sides[direction]
-            {
-                self.emit_version(context, direction, version);
-            }
+        if self.phase == Phase::Handshake {
+            self.finish_handshake(context);
         }
-        if self.has_parts {
-            context.finish(ids::TLS, self.transaction);
-        }
+        Direction::BOTH.into_iter().for_each(|direction| self.end(context, direction));
+        self.outbox.finish(context);
     }
 }
 
 impl TlsParser {
     pub fn new(opening: Opening) -> Self {
         Self {
-            transaction: opening.first_transaction,
+            outbox: Outbox::new(opening.first_transaction),
             sides: PerDirection::default(),
-            early_data: false,
-            has_parts: false,
-            reported: 0,
-            over: false,
+            phase: Phase::Handshake,
+            heartbeat: None,
         }
+    }
+
+    fn side<'a>(
+        &'a mut self,
+        context: &'a mut Context,
+        direction: Direction,
+    ) -> (&'a mut Side, Sender<'a>) {
+        (&mut self.sides[direction], Sender { context, outbox: &mut self.outbox, direction })
     }
 
     fn outcome(&self) -> Outcome {
         let blind = self.sides.0.iter().all(|side| side.lost);
-        if self.over || blind { Outcome::Done } else { Outcome::Continue }
+        if self.phase == Phase::Over || blind { Outcome::Done } else { Outcome::Continue }
     }
 
-    fn begin_record(&mut self, context: &mut Context, direction: Direction, header: [u8; 5]) {
+    /// Returns whether the record shows that the handshake is over.
+    fn begin_record(
+        &mut self,
+        context: &mut Context,
+        direction: Direction,
+        header: [u8; HEADER_SIZE],
+    ) -> bool {
         let [kind, major, minor, high, low] = header;
-        if kind >= 0x80 {
-            return self.begin_ssl2_record(context, direction, header);
+        if !(CHANGE_CIPHER_SPEC..=HEARTBEAT).contains(&kind) {
+            return self.reject(context, direction, Event::InvalidRecordType);
         }
-        let known = (CHANGE_CIPHER_SPEC..=HEARTBEAT).contains(&kind);
-        if major != 3 || !known {
-            let cause =
-                if major == 3 { Event::InvalidRecordType } else { Event::InvalidRecordVersion };
-            self.report(context, direction, cause);
-            self.report(context, direction, Event::InvalidSslRecord);
-            return self.lose_place(context, direction);
+        if major != 3 {
+            return self.reject(context, direction, Event::InvalidRecordVersion);
         }
-        let early = self.early_data && !self.sides[ToClient].said_hello;
-        let side = &mut self.sides[direction];
-        side.record_left = u16::from_be_bytes([high, low]).into();
-        side.record = Payload::Skip;
+        let [client, server] = self.sides.0.each_ref().map(|side| &side.handshake);
+        let is_early = client.has_early_data && !server.said_hello;
+        let length = u16::from_be_bytes([high, low]).into();
+        if kind == HEARTBEAT && self.sides[direction].encrypts {
+            self.compare_heartbeat(context, direction, length);
+        }
+        let phase = self.phase;
+        let (side, mut sender) = self.side(context, direction);
+        (side.payload, side.left) = (Payload::Skip, length);
+        side.frame.begin(sender.context, header);
+        if phase != Phase::Handshake {
+            return true;
+        }
         side.record_version.get_or_insert(u16::from_be_bytes([major, minor]));
+        if length > LONGEST_PAYLOAD {
+            sender.report(Event::InvalidTlsHeader);
+        }
+        if side.records == USUAL_RECORDS {
+            sender.report(Event::TooManyRecords);
+        }
+        side.records = side.records.saturating_add(1);
         match kind {
-            HANDSHAKE if !side.encrypts => side.record = Payload::Handshake,
-            HEARTBEAT if !side.encrypts => side.record = Payload::Heartbeat(Prefix::default()),
-            CHANGE_CIPHER_SPEC => side.encrypts = true,
-            APPLICATION_DATA if !early => self.over = true,
+            HANDSHAKE if !side.encrypts => side.payload = Payload::Handshake,
+            HEARTBEAT if !side.encrypts => side.payload = Payload::Heartbeat(Prefix::default()),
+            CHANGE_CIPHER_SPEC => {
+                side.encrypts = true;
+                sender.state(State::CipherChanged);
+            }
             _ => {}
         }
+        kind == APPLICATION_DATA && !is_early
     }
 
     /// The five bytes are a length, a message type and the first two bytes of that message.
-    fn begin_ssl2_record(&mut self, context: &mut Context, direction: Direction, header: [u8; 5]) {
+    fn begin_ssl2_record(
+        &mut self,
+        context: &mut Context,
+        direction: Direction,
+        header: [u8; HEADER_SIZE],
+    ) -> bool {
         let [high, low, kind, major, minor] = header;
-        let Some(left) = u16::from_be_bytes([high & 0x7f, low]).checked_sub(3) else {
-            self.report(context, direction, Event::InvalidSslv2Header);
-            return self.lose_place(context, direction);
+        let Some(left) = u16::from_be_bytes([high & !SSL2_FLAG, low]).checked_sub(3) else {
+            return self.reject(context, direction, Event::InvalidSslv2Header);
         };
-        let side = &mut self.sides[direction];
-        (side.record, side.record_left) = (Payload::Skip, left.into());
-        let version = match (direction, kind) {
-            (ToServer, CLIENT_HELLO) if !side.said_hello => u16::from_be_bytes([major, minor]),
-            (ToClient, SSL2_SERVER_HELLO) if !side.said_hello => hello::SSL2,
-            (ToServer, SSL2_CLIENT_MASTER_KEY) => return self.over = true,
-            _ => return,
-        };
-        side.said_hello = true;
-        self.emit_version(context, direction, version);
-    }
-
-    fn emit_version(&mut self, context: &mut Context, direction: Direction, version: u16) {
-        let mut part = self.part(context, direction, Stage::Head);
-        hello::set_version(&mut part, version);
-        context.emit(part);
+        let (side, mut sender) = self.side(context, direction);
+        (side.payload, side.left) = (Payload::Skip, left.into());
+        side.frame.begin(sender.context, header);
+        match (direction, kind) {
+            _ if side.encrypts => {}
+            (ToServer, CLIENT_HELLO) | (ToClient, SSL2_SERVER_HELLO)
+                if !side.handshake.said_hello =>
+            {
+                side.handshake.said_hello = true;
+                let offered = u16::from_be_bytes([major, minor]);
+                let version = if direction == ToServer { offered } else { SSL2 };
+                sender.outbox.version(sender.context, direction, version);
+                sender.state(sender.hello_state());
+            }
+            (ToServer, SSL2_CLIENT_MASTER_KEY) => {
+                sender.state(State::ClientKeyExchange);
+                return true;
+            }
+            (_, SSL2_ERROR) => sender.report(Event::ErrorMessageEncountered),
+            _ => {}
+        }
+        false
     }
 
     fn read_payload(&mut self, context: &mut Context, direction: Direction, mut payload: &[u8]) {
-        let side = &mut self.sides[direction];
-        match &mut side.record {
+        let (side, mut sender) = self.side(context, direction);
+        side.frame.add(sender.context, direction, payload);
+        match &mut side.payload {
             Payload::Skip => {}
-            Payload::Handshake => {
-                while !payload.is_empty() {
-                    self.step_handshake(context, direction, &mut payload);
-                }
-            }
+            Payload::Handshake => side.handshake.feed(&mut sender, payload),
             Payload::Heartbeat(header) => {
                 const PADDING: usize = 16;
                 let Some([kind, high, low]) = header.fill(&mut payload) else { return };
                 let claimed = usize::from(u16::from_be_bytes([high, low]));
-                let present = payload.len() + side.record_left;
-                side.record = Payload::Skip;
-                self.report(context, direction, Event::HeartbeatMessage);
+                let present = payload.len() + side.left;
+                side.payload = Payload::Skip;
+                sender.report(Event::HeartbeatMessage);
                 if claimed > present {
-                    self.report(context, direction, Event::OverflowHeartbeatMessage);
+                    sender.report(Event::OverflowHeartbeatMessage);
                 } else if claimed + PADDING > present || !matches!(kind, 1 | 2) {
-                    self.report(context, direction, Event::InvalidHeartbeatMessage);
+                    sender.report(Event::InvalidHeartbeatMessage);
                 }
             }
         }
     }
 
-    fn step_handshake(&mut self, context: &mut Context, direction: Direction, bytes: &mut &[u8]) {
-        let side = &mut self.sides[direction];
-        if side.message_left == 0 {
-            let Some([kind, high, middle, low]) = side.message_header.fill(bytes) else { return };
-            side.message_left = u32::from_be_bytes([0, high, middle, low]) as usize;
-            let is_read = match (direction, kind) {
-                (ToServer, CLIENT_HELLO) | (ToClient, SERVER_HELLO) => !side.said_hello,
-                (_, CERTIFICATE) => !side.sent_certificates,
-                _ => false,
-            };
-            side.message = is_read.then(Held::default);
-            if kind == SERVER_HELLO_DONE {
-                context.signal(Parsed::MessageEnd(direction));
+    /// An answer echoes its request, so a longer one carries something else: Heartbleed.
+    fn compare_heartbeat(&mut self, context: &mut Context, direction: Direction, length: usize) {
+        match self.heartbeat.take() {
+            Some((asker, asked)) if asker != direction => {
+                if length > asked {
+                    self.outbox.report(context, direction, Event::DataleakHeartbeatMismatch);
+                }
             }
-        }
-        let piece = take_up_to(bytes, side.message_left);
-        side.message_left -= piece.len();
-        let Some(held) = &mut side.message else { return };
-        let kept = &piece[..piece.len().min(MESSAGE_LIMIT - held.len())];
-        let whole = side.message_left == 0 && kept.len() == piece.len();
-        if whole && held.is_empty() {
-            side.message = None;
-            self.read_message(context, direction, piece, true);
-        } else if !held.push(context, kept) {
-            self.end(context, direction);
-        } else if whole {
-            let message = held.take(context);
-            side.message = None;
-            self.read_message(context, direction, &message, true);
-        } else if held.len() == MESSAGE_LIMIT {
-            context.counters.oversized_messages += 1;
-            self.report(context, direction, Event::HandshakeInvalidLength);
-            self.end(context, direction);
+            _ => self.heartbeat = Some((direction, length)),
         }
     }
 
-    /// Reads a hello or a certificate chain. One that is not `whole` is not blamed for ending early.
-    fn read_message(
-        &mut self,
-        context: &mut Context,
-        direction: Direction,
-        message: &[u8],
-        whole: bool,
-    ) {
-        let side = &mut self.sides[direction];
-        if side.message_header.bytes[0] == CERTIFICATE {
-            side.sent_certificates = true;
-            let mut part = self.part(context, direction, Stage::Body);
-            if certificate::read_chain(context, &mut part, message).is_none() && whole {
-                part.raise(Event::CertificateInvalidLength);
-            }
-            context.emit(part);
-        } else {
-            side.said_hello = true;
-            let mut part = self.part(context, direction, Stage::Head);
-            let hello = hello::read(context, &mut part, message);
-            if hello.is_none() && whole {
-                part.raise(Event::HandshakeInvalidLength);
-            }
-            self.early_data |= direction == ToServer && hello.is_some_and(|hello| hello.early_data);
-            context.emit(part);
-            if direction == ToServer {
-                context.signal(Parsed::MessageEnd(direction));
+    /// Ends the handshake at the first ciphertext, of which `unread` bytes were just fed.
+    fn go_dark(&mut self, context: &mut Context, unread: usize) {
+        self.finish_handshake(context);
+        context.signal(Parsed::Encrypted { unread });
+        let follows = self.sides[ToClient].handshake.has_heartbeats || frames::are_wanted(context);
+        self.phase = if follows { Phase::Encrypted } else { Phase::Over };
+    }
+
+    fn finish_handshake(&mut self, context: &mut Context) {
+        for direction in Direction::BOTH {
+            let (side, mut sender) = self.side(context, direction);
+            side.handshake.cut_short(&mut sender);
+            (side.payload, side.encrypts) = (Payload::Skip, true);
+            if let Some(version) = side.record_version.filter(|_| !side.handshake.said_hello) {
+                sender.outbox.version(sender.context, direction, version);
             }
         }
+        self.outbox.finish(context);
+    }
+
+    /// Gives up a side at a header that is none. That shows nothing of the handshake.
+    fn reject(&mut self, context: &mut Context, direction: Direction, cause: Event) -> bool {
+        if self.phase == Phase::Handshake {
+            let (_, mut sender) = self.side(context, direction);
+            sender.report(cause);
+            if cause != Event::InvalidRecordType {
+                sender.report(Event::InvalidSslRecord);
+            }
+            sender.state(State::Unknown);
+        }
+        self.lose_place(context, direction);
+        false
     }
 
     fn lose_place(&mut self, context: &mut Context, direction: Direction) {
         self.end(context, direction);
         let was_lost = std::mem::replace(&mut self.sides[direction].lost, true);
         context.counters.lost_place += u64::from(!was_lost);
-    }
-
-    fn report(&mut self, context: &mut Context, direction: Direction, event: Event) {
-        if self.reported & 1 << event as u32 == 0 {
-            self.reported |= 1 << event as u32;
-            let mut part = self.part(context, direction, Stage::Head);
-            part.raise(event);
-            context.emit(part);
-        }
-    }
-
-    fn part(&mut self, context: &mut Context, direction: Direction, stage: Stage) -> Part {
-        self.has_parts = true;
-        context.part(ids::TLS, self.transaction, direction, stage)
     }
 }

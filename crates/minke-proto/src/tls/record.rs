@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use minke_net::Direction::{self, ToClient, ToServer};
 
-use super::certificate;
 use super::hello::{SSL2, TLS13};
+use super::{certificate, describe_ja3};
 use crate::protocol::RecordSink;
 use crate::{Part, Record, Transaction};
 
@@ -83,13 +83,8 @@ pub(super) fn describe(transaction: &Transaction, record: &mut dyn Record) {
         record,
     );
     of_certificate(record, VALIDITY);
-    for (key, direction) in [("ja3", ToServer), ("ja3s", ToClient)] {
-        if transaction.noted_text(Note::Ja3Hash as u8, direction).is_some() {
-            record.open_object(key);
-            text(record, "hash", Note::Ja3Hash, direction);
-            text(record, "string", Note::Ja3String, direction);
-            record.close();
-        }
+    for part in Direction::BOTH.into_iter().flat_map(|direction| transaction.side(direction)) {
+        describe_ja3(part, record);
     }
     if let Some(client) = Certificate::of(transaction, ToServer) {
         record.open_object("client");
@@ -113,7 +108,7 @@ impl<'a> Certificate<'a> {
                 return Some(Self(Cow::Borrowed(part)));
             }
             let mut late = Part::BLANK;
-            certificate::describe(&mut late, der);
+            certificate::describe(&mut late, &certificate::parse(der).ok()?, der);
             Some(Self(Cow::Owned(late)))
         })
     }

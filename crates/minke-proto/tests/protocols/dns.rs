@@ -33,7 +33,7 @@ fn each_message_is_a_logged_transaction() {
     assert_eq!(run.text("dns.query"), ["A.org"]);
     assert_eq!(run.transactions("dns.opcode"), [0, 1]);
     assert_eq!(
-        run.alerts[0],
+        run.alerts[1],
         "dns{version=2 query[{type=query id=7 rrname=A.org rrtype=A tx_id=0 opcode=0}]}"
     );
     assert_eq!(
@@ -80,4 +80,36 @@ fn a_stream_is_picked_up_after_a_gap() {
         &[client(&framed), Step::Gap(ToServer, 5), client(&framed[5..]), client(framed.repeat(2))],
     );
     assert_eq!(run.transactions("dns.query"), [0, 1, 2]);
+}
+
+#[test]
+fn each_section_has_its_names() {
+    let mut reply =
+        message(0x8183, NAME, &[(5, b"\x01b\xc0\x0e"), (2, b"\x01n\xc0\x0e"), (1, &[0; 4])]);
+    reply[6..12].copy_from_slice(&[0, 1, 0, 1, 0, 1]);
+    let run =
+        on_port(53, &[client(counted(2, &query())), Step::Bytes(ToClient, counted(2, &reply))]);
+    assert_eq!(run.text("dns.rcode"), ["0", "3"]);
+    assert_eq!(run.text("dns.rrtype"), ["1", "5"]);
+    assert_eq!(run.transactions("dns.queries.rrname"), [0, 1]);
+    for keyword in ["dns.answers.rrname", "dns.authorities.rrname", "dns.additionals.rrname"] {
+        assert_eq!(run.text(keyword), ["A.org"]);
+    }
+    assert_eq!(
+        run.text("dns.response.rrname"),
+        ["A.org", "A.org", "b.org", "A.org", "n.org", "A.org"]
+    );
+    assert_eq!(run.bytes("dns.pdu"), [query(), reply]);
+}
+
+#[test]
+fn a_response_is_not_logged_with_a_broken_name_or_no_question() {
+    let bare = b"\0\x07\x81\x81\0\0\0\0\0\0\0\0".to_vec();
+    for (reply, events) in
+        [(message(0x8180, NAME, &[(5, b"\xc0\x23")]), &["infinite_loop"][..]), (bare, &[])]
+    {
+        let run =
+            on_port(53, &[Step::Datagram(ToServer, query()), Step::Datagram(ToClient, reply)]);
+        assert_eq!((&run.events[..], run.records.len()), (events, 1));
+    }
 }
