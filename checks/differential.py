@@ -32,7 +32,7 @@ def connection_of(entry: Record) -> Connection:
 
 
 def execute(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    done = subprocess.run(command, check=False, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise SystemExit(f"{command[0]} failed:\n{done.stderr[-2000:]}")
     return done.stderr

@@ -254,7 +254,7 @@ impl<'r> Demand<'r> {
 }
 
 fn is_anchored(step: &Step) -> bool {
-    matches!(step, Step::Content(content) if !content.relative && content.skip.or(content.reach).is_some())
+    matches!(step, Step::Content(content) if !content.relative && content.reach.is_some())
 }
 
 fn is_known(step: &Step) -> bool {

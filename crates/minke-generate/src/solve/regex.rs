@@ -99,7 +99,7 @@ impl Writer<'_> {
         };
         let go_on =
             |writer: &mut Self| most > 0 && writer.branch(|writer| writer.node(node, place, again));
-        if liked > 0 { go_on(self) || stop(self) } else { stop(self) || go_on(self) }
+        (liked == 0 && stop(self)) || go_on(self) || (liked > 0 && stop(self))
     }
 
     /// Settles the bytes of a group and writes them again, giving the position after them.
