@@ -68,7 +68,7 @@ pub(crate) trait Grammar: Default + Send + std::fmt::Debug + 'static {
         None
     }
 
-    /// Drops what spans several messages of a direction, which has lost one or ended.
+    /// Drops what spans several messages of a direction, which has lost one or is being closed.
     fn interrupt(&mut self, _context: &mut Context, _direction: Direction) {}
 }
 
@@ -154,11 +154,11 @@ impl<G: Grammar> Parser for MessageParser<G> {
         if !front.is_empty() && matches!(self.grammar.measure(direction, &front), Length::Is(_)) {
             self.deliver(context, Message { direction, bytes: &front, is_whole: false });
         }
-        self.grammar.interrupt(context, direction);
     }
 
     fn close(&mut self, context: &mut Context) {
         Direction::BOTH.into_iter().for_each(|direction| self.end(context, direction));
+        Direction::BOTH.into_iter().for_each(|side| self.grammar.interrupt(context, side));
         self.ledger.close(context);
     }
 }
