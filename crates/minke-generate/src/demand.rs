@@ -241,6 +241,12 @@ impl<'r> Demand<'r> {
             | Condition::Flowint(_, FlowintTest::IsSet(false))
             | Condition::Protocol { negated: true, .. } => {}
             Condition::StreamSize(_, size) if size.holds(1) => {}
+            // The SYN counts as a byte.
+            Condition::StreamSize(_, size) if !size.negated && size.low > 0 => {
+                let size =
+                    Comparison { low: size.low - 1, high: size.high.saturating_sub(1), ..*size };
+                self.needs.push(Need::size(PAYLOAD, size));
+            }
             _ => return Err(self.unsupported(span)),
         }
         Ok(())

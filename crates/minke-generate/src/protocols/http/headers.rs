@@ -113,7 +113,7 @@ impl Message {
             if header.value.first().is_some_and(u8::is_ascii_whitespace) {
                 header.value.insert(0, b'x');
             }
-            if header.value.last().is_none_or(u8::is_ascii_whitespace) {
+            if header.value.last().map_or_else(|| attempt.choose(4) != 3, u8::is_ascii_whitespace) {
                 header.value.push(b'x');
             }
         }

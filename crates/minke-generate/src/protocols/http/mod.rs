@@ -175,9 +175,12 @@ impl Message {
 
 /// The method at the start of a line, and what follows it.
 fn method_of(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    split_once(line, " ").filter(|(word, _)| {
+    let spaced = split_once(line, " ").filter(|(word, _)| {
         word.len() >= 3 && is_token(word) && !word.iter().any(u8::is_ascii_lowercase)
-    })
+    });
+    // A regex such as `^POST.+` leaves the blank unsaid.
+    let mut usual = METHOD.usual.iter().map(|method| method.as_bytes());
+    spaced.or_else(|| usual.find_map(|method| Some((method, line.strip_prefix(method)?))))
 }
 
 fn target(mut known: Vec<u8>, demand: &Demand, attempt: &mut Attempt) -> Option<Vec<u8>> {
