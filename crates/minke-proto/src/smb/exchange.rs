@@ -265,6 +265,10 @@ impl<'a> Exchange<'a> {
                 Event::ReadResponseTooLarge
             });
         }
+        // Servers refuse such a length, but old ones ignore its upper half.
+        if present < length as usize && self.header.version == 2 {
+            return Some(());
+        }
         let front = &front[..front.len().min(present)];
         self.outlet =
             self.session.open_outlet(self.context, &self.header, serial, offset, present, front);
