@@ -71,12 +71,16 @@ impl Association {
             let Some(pdu) = side.gatherer.next(context, &mut bytes, needed) else { return };
             let size = fragment_size(&pdu);
             if size != Some(pdu.len()) {
-                side.search = Some(Search::after(&pdu));
+                side.search = Some(Search::NEW);
                 context.counters.lost_place += u64::from(side.has_spoken);
             }
             side.has_spoken |= size.is_some();
             if side.has_spoken && self.read(context, host, direction, &pdu).is_none() {
                 host.report_malformed(context, direction);
+            }
+            if size.is_none() {
+                // A true header may start inside the false one.
+                self.feed(context, host, direction, &pdu[1..]);
             }
         }
     }

@@ -166,7 +166,12 @@ impl Side {
                         self.read(context, session, direction, &front[NETBIOS_SIZE..], size)
                     }
                     Envelope::Control(size) => self.place = Place::Rest(size, None),
-                    Envelope::Needs(_) | Envelope::Invalid => {
+                    Envelope::Needs(_) => {
+                        session.report(context, direction, Event::InternalError);
+                        self.recording.take(context);
+                        self.place = Place::Lost(Search::NEW);
+                    }
+                    Envelope::Invalid => {
                         if self.has_spoken {
                             context.counters.lost_place += 1;
                             session.report(context, direction, Event::MalformedData);

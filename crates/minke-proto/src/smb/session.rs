@@ -23,7 +23,7 @@ pub(super) const TEXT_LIMIT: usize = 512;
 /// The largest read or write that is not an anomaly, unless less was negotiated.
 pub(super) const CHUNK_LIMIT: u32 = 16 << 20;
 
-/// The pipes whose calls Suricata logs. Those of others are inspected all the same.
+/// The pipes whose calls are all logged. Of others, only those are that Suricata has a record for.
 const LOGGED_PIPES: [&[u8]; 7] =
     [b"atsvc", b"lsarpc", b"samr", b"spoolss", b"srvsvc", b"svcctl", b"winreg"];
 
@@ -167,7 +167,10 @@ impl Session {
                 || !handle.is_active() && (is_usual || looks_like_call()),
                 |tree| tree.is_pipe,
             );
-        let is_logged = is_usual || tree.is_none() || (header.version == 2) == offset.is_none();
+        let is_logged = match header.version {
+            1 => is_usual || offset.is_some(),
+            _ => is_usual || offset.is_none() || tree.is_none(),
+        };
         let mut outlet = Outlet { header: *header, serial, left: length, is_logged };
         match offset.filter(|_| !is_pipe) {
             Some(offset) => {

@@ -122,7 +122,7 @@ fn a_long_write_streams_through_fragments_and_a_gap() {
         Step::Gap(ToServer, 100),
         Step::Bytes(ToServer, last[10_100..].into()),
     ]);
-    assert_eq!(run.text("filesize"), ["20000"]);
+    assert!(run.files[0].contains("size=20000"));
     assert_eq!((run.bytes("file.data")[0].len(), run.counters.lost_place), (19_900, 0));
 }
 
