@@ -120,7 +120,7 @@ impl Session {
             Kind::ConnectAck => orphan_event,
             // Enhanced authentication comes before the `CONNACK`.
             Kind::Authenticate => None,
-            _ if !self.is_connected && !self.has_holes => Some(Event::UnintroducedMessage),
+            _ if !self.is_connected => Some(Event::UnintroducedMessage),
             Kind::Publish | Kind::Subscribe | Kind::Unsubscribe if header.quality() == 3 => {
                 Some(Event::InvalidQuality)
             }
