@@ -1,7 +1,7 @@
 use minke_match::Algorithm;
 use minke_proto::FieldSet;
-use minke_rules::model::{AlertFilter, Rule};
-use minke_rules::{Diagnostic, RuleSet};
+use minke_rules::model::{AlertFilter, Dataset, NumberEncoding, Rule};
+use minke_rules::{Diagnostic, FieldId, RuleSet};
 
 use crate::compile::{self, CompiledRule, Compiler, RuleId};
 use crate::names::Names;
@@ -15,6 +15,9 @@ pub struct Database {
     pub(crate) groups: Groups,
     pub(crate) names: Names,
     pub(crate) filters: Vec<AlertFilter>,
+    pub(crate) datasets: Vec<Dataset>,
+    /// The byte order in a DCERPC header, if any rule reads numbers in that order.
+    pub(crate) dce_order: Option<FieldId>,
 }
 
 /// What became of the rules that were read.
@@ -31,8 +34,9 @@ pub struct LoadReport {
 impl Database {
     /// Compiles all rules that can be run. Prefilters will search with `algorithm`.
     pub fn compile(set: RuleSet, algorithm: Algorithm) -> (Self, LoadReport) {
-        let RuleSet { mut rules, filters, mut diagnostics, mut refused, .. } = set;
-        rules.sort_by_cached_key(compile::rank);
+        let RuleSet { mut rules, filters, datasets, action_order, mut diagnostics, mut refused } =
+            set;
+        rules.sort_by_cached_key(|rule| compile::rank(rule, &action_order));
 
         let mut compiler = Compiler::default();
         let mut groups = Groups::builder(algorithm);
@@ -52,7 +56,9 @@ impl Database {
         diagnostics.sort_by(|left, right| (&left.file, left.line).cmp(&(&right.file, right.line)));
 
         let report = LoadReport { loaded: rules.len(), refused, diagnostics };
-        (Self { rules, compiled, groups: groups.finish(), names: compiler.names, filters }, report)
+        let dce_order = rules.iter().any(reads_dce_numbers).then_some(minke_proto::DCE_BIG_ENDIAN);
+        let (groups, names) = (groups.finish(), compiler.names);
+        (Self { rules, compiled, groups, names, filters, datasets, dce_order }, report)
     }
 
     /// The rules, in the order in which they are tried.
@@ -62,7 +68,12 @@ impl Database {
 
     /// The fields that some rule reads. Parsers need fill no others.
     pub fn wanted_fields(&self) -> FieldSet {
-        self.rules.iter().flat_map(compile::fields).map(|(field, _)| field).collect()
+        self.rules
+            .iter()
+            .flat_map(compile::fields)
+            .map(|(field, ..)| field)
+            .chain(self.dce_order)
+            .collect()
     }
 
     pub(crate) fn rule(&self, id: RuleId) -> &Rule {
@@ -72,4 +83,11 @@ impl Database {
     pub(crate) fn compiled(&self, id: RuleId) -> &CompiledRule {
         &self.compiled[id.0 as usize]
     }
+}
+
+fn reads_dce_numbers(rule: &Rule) -> bool {
+    let mut steps = rule.inspections.iter().flat_map(|inspection| &inspection.steps);
+    steps.any(|step| {
+        step.value.number_read().is_some_and(|read| read.encoding == NumberEncoding::Dce)
+    })
 }

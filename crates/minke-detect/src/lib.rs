@@ -18,9 +18,10 @@ mod subject;
 #[cfg(test)]
 mod testing;
 mod trace;
+mod transform;
 
 pub use database::{Database, LoadReport};
-pub use evaluate::{Alert, DetectCounters, Evaluator, FlowMemory, Judgement, SharedMemory};
+pub use evaluate::{Alert, DetectCounters, Evaluator, FlowMemory, Judgement, SharedMemory, Wishes};
 pub use plan::{Origin, Place, Plan, StreamTails, View};
 pub use subject::{Ends, FlowFacts, Subject};
 pub use trace::{Tracer, Untraced};

@@ -17,16 +17,25 @@ impl NameId {
 /// The names that rules keep state under. Ids are only ever added, so a database that starts from
 /// another's names can take over its flows.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names(HashMap<Arc<str>, NameId>);
+pub(crate) struct Names {
+    ids: HashMap<Arc<str>, NameId>,
+    names: Vec<Arc<str>>,
+}
 
 impl Names {
     pub(crate) fn add(&mut self, name: &Arc<str>) -> NameId {
-        let next = NameId(self.0.len() as u32);
-        *self.0.entry(Arc::clone(name)).or_insert(next)
+        *self.ids.entry(Arc::clone(name)).or_insert_with(|| {
+            self.names.push(Arc::clone(name));
+            NameId(self.names.len() as u32 - 1)
+        })
+    }
+
+    pub(crate) fn name(&self, id: NameId) -> &str {
+        &self.names[id.0 as usize]
     }
 
     /// The id of a name that a compiled rule uses.
     pub(crate) fn id(&self, name: &str) -> NameId {
-        self.0[name]
+        self.ids[name]
     }
 }

@@ -8,6 +8,7 @@ use minke_proto::{Part, Recognition};
 use minke_rules::ProtocolId;
 
 use crate::prefilter::{Hit, MAX_STREAM_LITERAL, Prefilter};
+use crate::transform::Workspace;
 use crate::{Database, Ends};
 
 /// A literal that crosses a segment boundary has at most this much on either side.
@@ -147,13 +148,14 @@ pub struct Plan<'db> {
     /// Each is taken when its step is evaluated.
     pub(crate) parts: Vec<RefCell<Option<Part>>>,
     arena: Vec<u8>,
+    workspace: Workspace,
 }
 
 impl<'db> Plan<'db> {
     /// An empty plan.
     pub fn new(database: &'db Database) -> Self {
-        let (steps, jobs, hits, latest_hits, parts, arena) = Default::default();
-        Self { database, steps, jobs, hits, latest_hits, parts, arena }
+        let (steps, jobs, hits, latest_hits, parts, arena, workspace) = Default::default();
+        Self { database, steps, jobs, hits, latest_hits, parts, arena, workspace }
     }
 
     /// Forgets the last batch.
@@ -177,9 +179,7 @@ impl<'db> Plan<'db> {
 
     /// Keeps bytes that are in no frame.
     pub fn keep(&mut self, bytes: &[u8]) -> Place {
-        let start = self.arena.len() as u32;
-        self.arena.extend_from_slice(bytes);
-        Place::Arena(Extent { start, end: self.arena.len() as u32 })
+        keep(&mut self.arena, bytes)
     }
 
     /// Notes a packet whose payload is not, as it stands, the next piece of a stream.
@@ -272,16 +272,21 @@ impl<'db> Plan<'db> {
     /// Notes a part of a transaction.
     pub fn part(&mut self, part: Part) {
         let (first_job, index) = (self.jobs.len() as u32, self.parts.len() as u32);
-        let buffers = part
-            .buffers()
-            .zip(0..)
-            .map(|((field, _), at)| (Some(field), Haystack::Buffer { part: index, index: at }));
-        for (field, haystack) in buffers.chain([(None, Haystack::Nothing)]) {
-            if let Some(prefilter) =
-                self.database.groups.for_field(part.protocol, part.direction, field)
+        let groups = &self.database.groups;
+        for ((field, bytes), at) in part.buffers().zip(0..) {
+            for (pipeline, prefilter) in
+                groups.for_field((part.protocol, part.direction, Some(field)))
             {
+                let haystack = match pipeline.run(bytes, &mut self.workspace) {
+                    Some(_) if pipeline.is_empty() => Haystack::Buffer { part: index, index: at },
+                    Some(transformed) => Haystack::Raw(keep(&mut self.arena, transformed)),
+                    None => continue,
+                };
                 self.jobs.push(Job { prefilter, haystack, hits: 0..0 });
             }
+        }
+        for (_, prefilter) in groups.for_field((part.protocol, part.direction, None)) {
+            self.jobs.push(Job { prefilter, haystack: Haystack::Nothing, hits: 0..0 });
         }
         self.parts.push(Some(part).into());
         self.steps.push(Step::Part { index, jobs: first_job..self.jobs.len() as u32 });
@@ -339,6 +344,12 @@ pub struct Origin {
     pub direction: Direction,
     /// Their flow's protocol, once they have been parsed.
     pub recognition: Recognition,
+}
+
+fn keep(arena: &mut Vec<u8>, bytes: &[u8]) -> Place {
+    let start = arena.len() as u32;
+    arena.extend_from_slice(bytes);
+    Place::Arena(Extent { start, end: arena.len() as u32 })
 }
 
 pub(crate) fn buffer(part: &Part, index: u32) -> &[u8] {

@@ -1,8 +1,11 @@
 //! What the evaluator is told about the traffic that it judges.
 
+use std::net::IpAddr;
+
 use minke_capture::Timestamp;
 use minke_net::{Address, Direction, IpVersion, Packet, PerDirection};
-use minke_proto::Recognition;
+use minke_proto::{PacketEvents, Recognition};
+use minke_rules::ProtocolId;
 use minke_rules::model::Side;
 
 /// The sender and the receiver of some bytes.
@@ -19,6 +22,14 @@ pub struct Ends {
 }
 
 impl Ends {
+    /// The ends of a frame whose IP header cannot be read.
+    pub const UNKNOWN: Self = Self {
+        source: (Address(0), 0),
+        destination: (Address(0), 0),
+        version: IpVersion::V4,
+        protocol: 0,
+    };
+
     /// The ends of a packet.
     pub const fn of(packet: &Packet) -> Self {
         Self {
@@ -32,6 +43,10 @@ impl Ends {
     /// The ends of a reply.
     pub const fn reversed(self) -> Self {
         Self { source: self.destination, destination: self.source, ..self }
+    }
+
+    pub(crate) fn ip(&self, side: Side) -> IpAddr {
+        self.address(side).to_ip(self.version)
     }
 
     pub(crate) const fn address(&self, side: Side) -> Address {
@@ -52,6 +67,12 @@ pub struct FlowFacts {
     pub first_this_way: bool,
     /// Its application protocol.
     pub recognition: Recognition,
+    /// The one that it carried before, if it changed.
+    pub original: Option<ProtocolId>,
+    /// The packets that have gone each way.
+    pub packets: PerDirection<u64>,
+    /// Their bytes.
+    pub bytes: PerDirection<u64>,
     /// What `stream_size` tests; `None` without a TCP session.
     pub stream_sizes: Option<PerDirection<u64>>,
     /// When its first packet was seen.
@@ -71,6 +92,8 @@ pub struct Subject<'a> {
     pub packet: Option<(&'a Packet, &'a [u8])>,
     /// Whether the packet was put together from fragments.
     pub defragmented: bool,
+    /// What is wrong with it.
+    pub events: PacketEvents,
     /// Its flow.
     pub flow: Option<&'a FlowFacts>,
 }

@@ -1,11 +1,10 @@
 //! The last pass over a batch: rules are tried, and what they find is written out.
 
 use minke_capture::{Batch, Verdict};
-use minke_detect::{Database, Ends, Evaluator, FlowMemory, SharedMemory, Subject};
+use minke_detect::{Database, Ends, Evaluator, FlowFacts, FlowMemory, SharedMemory, Subject};
 use minke_net::{Direction, Packet, Transport};
-use minke_output::{Connection, Writer};
+use minke_output::{Connection, FlowTotals, Writer};
 use minke_proto::Recognition;
-use minke_rules::model::Action;
 
 use crate::Settings;
 use crate::track::{Occasion, Tracker, ends_of};
@@ -48,7 +47,7 @@ impl<'a> Judge<'a> {
         steps_start: usize,
     ) {
         let (sighting, snapshot) = (occasion.packet.as_ref(), occasion.flow.as_ref());
-        let frame = sighting.map(|sighting| &batch.frames()[sighting.frame as usize]);
+        let frame = occasion.frame.map(|index| &batch.frames()[index as usize]);
         let packet = sighting.map(|sighting| {
             (&sighting.packet, sighting.bytes.bytes(batch.bytes(), tracker.plan.arena()))
         });
@@ -58,14 +57,24 @@ impl<'a> Judge<'a> {
             None => (None, &mut no_memory),
         };
         let direction = snapshot.map_or(Direction::ToServer, |snapshot| snapshot.direction);
-        let (time, ends) = match (frame.zip(packet), flow) {
-            (Some((frame, (packet, _))), _) => (frame.time, Ends::of(packet)),
+        let (time, ends) = match (frame, flow) {
+            (Some(frame), _) => {
+                (frame.time, packet.map_or(Ends::UNKNOWN, |(packet, _)| Ends::of(packet)))
+            }
             (None, Some(flow)) => (flow.last_seen(), ends_of(flow, direction)),
             (None, None) => return,
         };
         let defragmented = sighting.is_some_and(|sighting| sighting.defragmented);
         let facts = snapshot.map(|snapshot| &snapshot.facts);
-        let subject = Subject { time, ends, direction, packet, defragmented, flow: facts };
+        let subject = Subject {
+            time,
+            ends,
+            direction,
+            packet,
+            defragmented,
+            events: occasion.events,
+            flow: facts,
+        };
 
         let sequence = frame.map(|frame| frame.sequence);
         let connection = |facing: Direction| {
@@ -86,49 +95,57 @@ impl<'a> Judge<'a> {
             }
         };
         let steps = (&tracker.plan, steps_start..occasion.steps_end);
-        let judgement = self.evaluator.evaluate(
-            steps,
-            batch.bytes(),
-            &subject,
-            (memory, &mut self.shared),
-            |alert| {
-                self.alerts += 1;
-                let outer =
-                    sighting.and_then(|sighting| all[sighting.tunnel? as usize].packet.as_ref());
-                let payload = packet
-                    .filter(|_| alert.direction == direction)
-                    .map(|(packet, bytes)| packet.payload.of(bytes));
-                self.writer.alert(&minke_output::Alert {
-                    time,
-                    sequence,
-                    connection: connection(alert.direction),
-                    direction: flow.map(|_| alert.direction),
-                    rule: alert.rule,
-                    blocked: self.inline && alert.rule.action == Action::Drop,
-                    application: facts.and_then(|facts| name_of(facts.recognition)),
-                    totals: snapshot.map(|snapshot| snapshot.totals),
-                    transaction: alert.transaction,
-                    payload: alert.stream.or(payload).unwrap_or_default(),
-                    from_stream: alert.stream.is_some(),
-                    frame: frame.map(|frame| (frame.link, batch.bytes_of(frame))),
-                    tunnel: outer.map(|outer| connection_of(&outer.packet)),
-                });
-            },
-        );
+        let judgement =
+            self.evaluator.evaluate(
+                steps,
+                batch.bytes(),
+                &subject,
+                (memory, &mut self.shared),
+                |alert| {
+                    self.alerts += 1;
+                    let outer = sighting
+                        .and_then(|sighting| all[sighting.tunnel? as usize].packet.as_ref());
+                    let payload = packet
+                        .filter(|_| alert.direction == direction)
+                        .map(|(packet, bytes)| packet.payload.of(bytes));
+                    self.writer.alert(&minke_output::Alert {
+                        time,
+                        sequence,
+                        connection: connection(alert.direction),
+                        direction: flow.map(|_| alert.direction),
+                        rule: alert.rule,
+                        action: alert.action,
+                        blocked: self.inline && alert.action.blocks(),
+                        stored: alert.stored,
+                        application: facts.and_then(|facts| name_of(facts.recognition)),
+                        totals: facts.map(|&FlowFacts { packets, bytes, started, .. }| {
+                            FlowTotals { packets, bytes, started }
+                        }),
+                        transaction: alert.transaction,
+                        payload: alert.stream.or(payload).unwrap_or_default(),
+                        from_stream: alert.stream.is_some(),
+                        frame: frame.map(|frame| (frame.link, batch.bytes_of(frame))),
+                        tunnel: outer.map(|outer| connection_of(&outer.packet)),
+                    });
+                },
+            );
         self.evaluator.take_finished(
             memory,
-            |transaction| {
-                self.writer.transaction(
-                    time,
-                    sequence,
-                    connection(Direction::ToServer),
-                    transaction,
-                )
+            |transaction, wishes| {
+                self.writer.store(transaction, wishes.store_files, wishes.store_certificates);
+                if !wishes.skip_record {
+                    self.writer.transaction(
+                        time,
+                        sequence,
+                        connection(Direction::ToServer),
+                        transaction,
+                    );
+                }
             },
             |part| tracker.parsers.recycle(part),
         );
 
-        let Some((sighting, frame)) = sighting.zip(frame) else { return };
+        let Some((index, frame)) = occasion.frame.zip(frame) else { return };
         if judgement.tagged {
             self.writer.tagged_packet(
                 time,
@@ -138,11 +155,8 @@ impl<'a> Judge<'a> {
                 batch.bytes_of(frame),
             );
         }
-        if judgement.drop
-            && self.inline
-            && batch.verdict(sighting.frame as usize) == Verdict::Forward
-        {
-            batch.set_verdict(sighting.frame as usize, Verdict::Drop);
+        if judgement.drop && self.inline && batch.verdict(index as usize) == Verdict::Forward {
+            batch.set_verdict(index as usize, Verdict::Drop);
             self.blocked += 1;
         }
     }

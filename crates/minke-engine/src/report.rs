@@ -122,9 +122,14 @@ fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
             "did not fit in the parsers' memory",
             "raise `app-layer.protocols.http.memcap`",
         ),
-        (packets.encrypted, "packet", "carried TLS ciphertext, which rules do not search", ""),
+        (
+            packets.encrypted,
+            "packet",
+            "carried TLS or SSH ciphertext, which rules do not search",
+            "",
+        ),
         (detect.searches_abandoned, "rule check", "reached the limit on backtracking", ""),
-        (totals.state_evicted, "threshold or xbit record", "had to make room for others", ""),
+        (totals.state_evicted, "threshold, xbit or dataset record", "did not fit in its table", ""),
     ])
 }
 

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use minke_net::{DefragConfig, FlowConfig, StreamConfig};
 use minke_proto::ProtoConfig;
+use minke_rules::FieldId;
 use minke_rules::model::AddressSet;
 
 /// How a run treats traffic. The defaults are Suricata's, wherever they change a verdict.
@@ -15,6 +16,8 @@ pub struct Settings {
     pub defrag: DefragConfig,
     /// The protocol parsers.
     pub protocols: ProtoConfig,
+    /// The fields that logs need, whether or not a rule reads them.
+    pub forced_fields: Vec<FieldId>,
     /// What a bad checksum means.
     pub checksums: Checksums,
     /// Whether each packet is judged at once, and `drop` takes effect.

@@ -14,6 +14,7 @@ const FLOWS_CLOSED_AT_ONCE: usize = 256;
 
 /// Every stage of inspection, for one thread.
 pub(crate) struct Worker<'a> {
+    database: &'a Database,
     tracker: Tracker<'a>,
     judge: Judge<'a>,
     now: Timestamp,
@@ -30,6 +31,7 @@ impl<'a> Worker<'a> {
             tracker.parsers.log_files();
         }
         Self {
+            database,
             tracker,
             judge: Judge::new(database, settings, outputs.writer()),
             now: Timestamp::default(),
@@ -54,6 +56,9 @@ impl<'a> Worker<'a> {
         let totals = Totals::of(&self.tracker, &self.judge);
         self.judge.writer.stats(self.now, elapsed.as_secs(), &totals.named());
         self.judge.writer.flush()?;
+        for (path, text) in self.judge.shared.saved_datasets(self.database) {
+            minke_output::replace_file(path, text.as_bytes())?;
+        }
         Ok(Report::of(&totals, self.tracker.settings))
     }
 

@@ -13,6 +13,10 @@ pub struct OutputConfig {
     pub fast: Vec<LogFile>,
     /// Whether to print alerts on standard output.
     pub terminal: bool,
+    /// The folder for the files that `filestore` keeps.
+    pub file_store: Option<PathBuf>,
+    /// The folder for the certificates that `tls.store` keeps.
+    pub certificate_store: Option<PathBuf>,
 }
 
 impl OutputConfig {
@@ -22,7 +26,7 @@ impl OutputConfig {
         Self {
             eve: vec![EveConfig::everything(file("eve.json"))],
             fast: vec![file("fast.log")],
-            terminal: false,
+            ..Self::default()
         }
     }
 }
@@ -51,6 +55,8 @@ pub struct EveConfig {
     pub tagged_packets: bool,
     /// The protocols whose transactions get records.
     pub protocols: Vec<ProtocolId>,
+    /// Whether the events of parsers get `anomaly` records.
+    pub anomalies: bool,
     /// Whether files get `fileinfo` records.
     pub files: bool,
     /// Whether flows get records as they end.
@@ -69,6 +75,7 @@ impl EveConfig {
             alerts: None,
             tagged_packets: false,
             protocols: Vec::new(),
+            anomalies: false,
             files: false,
             flows: false,
             stats: false,
@@ -82,6 +89,7 @@ impl EveConfig {
             alerts: Some(AlertFields::default()),
             tagged_packets: true,
             protocols: minke_proto::protocols().iter().map(|protocol| protocol.id).collect(),
+            anomalies: true,
             files: true,
             flows: true,
             stats: true,

@@ -3,7 +3,7 @@
 use minke_capture::{LinkType, Timestamp};
 use minke_net::{Address, Direction, Flow, IpVersion, PerDirection};
 use minke_proto::Transaction;
-use minke_rules::model::Rule;
+use minke_rules::model::{Action, Rule, Stored};
 
 /// Who talks to whom, seen in one direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +80,10 @@ pub struct Alert<'a> {
     pub direction: Option<Direction>,
     /// The rule.
     pub rule: &'a Rule,
+    /// Its action, as any `rate_filter` left it.
+    pub action: Action,
+    /// What rules have stored for the flow and the packet.
+    pub stored: &'a [Stored<'a>],
     /// Whether the traffic was stopped.
     pub blocked: bool,
     /// The flow's application protocol.

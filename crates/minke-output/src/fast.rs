@@ -13,9 +13,9 @@ pub(crate) fn push_alert(out: &mut Vec<u8>, calendar: &mut Calendar, alert: &Ale
     let (info, connection) = (&alert.rule.info, &alert.connection);
 
     calendar.push_month_first(out, alert.time);
-    out.extend_from_slice(match (alert.blocked, alert.rule.action) {
+    out.extend_from_slice(match (alert.blocked, alert.action) {
         (true, _) => b"  [Drop] [**] [",
-        (false, Action::Drop) => b"  [wDrop] [**] [",
+        (false, Action::Drop | Action::Reject(_)) => b"  [wDrop] [**] [",
         (false, _) => b"  [**] [",
     });
     for (number, after) in [(info.gid, ":"), (info.sid, ":"), (info.rev, "] ")] {

@@ -64,10 +64,26 @@ impl<'a> Json<'a> {
 
     /// Starts an array under a key that the program did not choose.
     pub fn open_array_named(&mut self, key: &str) {
+        self.foreign_key(key);
+        self.open(b'[');
+    }
+
+    /// A number under such a key.
+    pub fn number_named(&mut self, key: &str, value: u64) {
+        self.foreign_key(key);
+        push_number(self.out, value);
+    }
+
+    /// A text under such a key.
+    pub fn text_named(&mut self, key: &str, value: &[u8]) {
+        self.foreign_key(key);
+        push_string(self.out, value);
+    }
+
+    fn foreign_key(&mut self, key: &str) {
         self.separate();
         push_string(self.out, key.as_bytes());
         self.out.push(b':');
-        self.open(b'[');
     }
 
     #[inline]

@@ -13,6 +13,7 @@ mod fast;
 mod json;
 mod names;
 mod sink;
+mod store;
 mod terminal;
 mod writer;
 
@@ -20,5 +21,6 @@ pub use config::{AlertFields, EveConfig, LogFile, OutputConfig};
 pub use escape::inert;
 pub use event::{Alert, Connection, FlowTotals};
 pub use sink::OutputError;
+pub use store::replace_file;
 pub use terminal::wants_colour;
 pub use writer::{Outputs, Writer};

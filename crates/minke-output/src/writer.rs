@@ -10,6 +10,7 @@ use minke_rules::ProtocolId;
 use crate::calendar::Calendar;
 use crate::eve::Eve;
 use crate::sink::{Lines, Sink};
+use crate::store::Store;
 use crate::terminal::Style;
 use crate::{Alert, Connection, EveConfig, OutputConfig, OutputError, fast};
 
@@ -19,6 +20,7 @@ pub struct Outputs {
     eve: Vec<(EveConfig, Arc<Sink>)>,
     fast: Vec<Arc<Sink>>,
     terminal: Option<(Style, Arc<Sink>)>,
+    store: Store,
 }
 
 impl Outputs {
@@ -30,6 +32,10 @@ impl Outputs {
             eve: config.eve.iter().map(open_eve).collect::<Result<_, _>>()?,
             fast: config.fast.iter().map(Sink::open).collect::<Result<_, _>>()?,
             terminal: config.terminal.then(terminal),
+            store: Store {
+                files: config.file_store.clone(),
+                certificates: config.certificate_store.clone(),
+            },
         })
     }
 
@@ -60,6 +66,8 @@ impl Outputs {
             fast: self.fast.iter().map(Lines::to).collect(),
             terminal: self.terminal.as_ref().map(|(style, sink)| (*style, Lines::to(sink))),
             calendar: Calendar::default(),
+            store: self.store.clone(),
+            store_failure: None,
         }
     }
 }
@@ -71,6 +79,9 @@ pub struct Writer {
     fast: Vec<Lines>,
     terminal: Option<(Style, Lines)>,
     calendar: Calendar,
+    store: Store,
+    /// Reported at the next flush.
+    store_failure: Option<OutputError>,
 }
 
 impl Writer {
@@ -98,6 +109,16 @@ impl Writer {
     ) {
         for eve in &mut self.eve {
             eve.transaction(time, sequence, &connection, transaction);
+        }
+    }
+
+    /// Keeps a finished transaction's `files` that went each way, and its `certificates`.
+    #[inline]
+    pub fn store(&mut self, transaction: &Transaction, files: [bool; 2], certificates: bool) {
+        let files = files.contains(&true).then(|| self.store.keep_files(transaction, files));
+        let certificates = certificates.then(|| self.store.keep_certificates(transaction));
+        if let Some(failure) = files.into_iter().chain(certificates).find_map(Result::err) {
+            self.store_failure = Some(failure);
         }
     }
 
@@ -138,7 +159,7 @@ impl Writer {
     /// Writes the buffers that are full, and any alerts that a person is waiting for.
     pub fn flush_if_full(&mut self) -> Result<(), OutputError> {
         self.logs().filter(|lines| lines.is_full()).try_for_each(Lines::flush)?;
-        self.flush_terminal()
+        self.flush_urgent()
     }
 
     /// Writes everything, to every output that works, and returns the first failure.
@@ -147,14 +168,15 @@ impl Writer {
         for lines in self.logs() {
             outcome = outcome.and(lines.flush());
         }
-        outcome.and(self.flush_terminal())
+        outcome.and(self.flush_urgent())
     }
 
     fn logs(&mut self) -> impl Iterator<Item = &mut Lines> {
         self.eve.iter_mut().map(|eve| &mut eve.lines).chain(&mut self.fast)
     }
 
-    fn flush_terminal(&mut self) -> Result<(), OutputError> {
-        self.terminal.as_mut().map_or(Ok(()), |(_, lines)| lines.flush())
+    fn flush_urgent(&mut self) -> Result<(), OutputError> {
+        self.terminal.as_mut().map_or(Ok(()), |(_, lines)| lines.flush())?;
+        self.store_failure.take().map_or(Ok(()), Err)
     }
 }

@@ -27,6 +27,8 @@ fn rule(message: &str) -> Rule {
     Rule {
         action: Action::Alert,
         header: Header {
+            services: None,
+            sight: Sight::Message,
             protocol: HeaderProtocol::Ip,
             source: anyone.clone(),
             destination: anyone,
@@ -51,6 +53,8 @@ fn rule(message: &str) -> Rule {
 
 fn alert(rule: &Rule, connection: Connection) -> Alert<'_> {
     Alert {
+        action: rule.action,
+        stored: &[],
         time: TIME,
         sequence: None,
         connection,

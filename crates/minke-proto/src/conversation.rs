@@ -1,6 +1,7 @@
 use minke_net::{Direction, PerDirection};
 use minke_rules::{ProtocolId, ProtocolSet};
 
+use crate::packet_events::{RecognitionEvent, RecognitionEvents};
 use crate::parser::{Handover, Opening, Outcome, Parser, Ports, Sample, Transport};
 use crate::recognition::{Backlog, Finding, identify};
 use crate::{Announcement, Context, Parsed};
@@ -35,6 +36,9 @@ pub struct Conversation {
     original: Option<ProtocolId>,
     /// The directions whose first bytes matched no protocol.
     refuted: PerDirection<bool>,
+    /// The direction that has yet to show that it speaks the other's protocol.
+    unconfirmed: Option<Direction>,
+    events: RecognitionEvents,
     may_reverse: bool,
     switches: u8,
 }
@@ -57,6 +61,11 @@ impl Conversation {
     /// The protocol that the flow carried before it switched, as with `CONNECT`.
     pub fn original(&self) -> Option<ProtocolId> {
         self.original
+    }
+
+    /// The oddities found since the last call.
+    pub fn take_events(&mut self) -> RecognitionEvents {
+        std::mem::take(&mut self.events)
     }
 
     /// Whether further bytes would be ignored.
@@ -98,7 +107,12 @@ impl Conversation {
     ) {
         match self.state {
             _ if bytes.is_empty() => {}
-            State::Parsing(_) => self.parse(context, direction, bytes, ports),
+            State::Parsing(_) => {
+                if self.unconfirmed.take_if(|side| *side == direction).is_some() {
+                    self.confirm(context, direction, bytes, ports);
+                }
+                self.parse(context, direction, bytes, ports);
+            }
             State::Over => {}
             State::Silent | State::Probing(_) => {
                 self.probe_stream(context, direction, bytes, ports);
@@ -162,6 +176,27 @@ impl Conversation {
         self.stop(context);
     }
 
+    /// Checks the first bytes of the direction that did not reveal the protocol.
+    fn confirm(&mut self, context: &Context, direction: Direction, bytes: &[u8], ports: Ports) {
+        let Recognition::Known(known) = self.recognition else { return };
+        let sample = Sample { bytes, direction, transport: Transport::Stream, ports, unsure: true };
+        match identify(&sample, context.config.enabled, Some(known)) {
+            Finding::Found { protocol, .. } if protocol != known => {
+                self.events.insert(RecognitionEvent::Mismatch)
+            }
+            Finding::Nothing => self.events.insert(RecognitionEvent::OnlyOneDirection),
+            _ => {}
+        }
+    }
+
+    /// Notes that a flow went on in another protocol than the one that it `announced`.
+    fn disappoint(&mut self, announced: ProtocolId) {
+        self.events.insert(match announced {
+            crate::ids::TLS => RecognitionEvent::NoTlsAfterStartTls,
+            _ => RecognitionEvent::UnexpectedProtocol,
+        });
+    }
+
     fn stop(&mut self, context: &mut Context) {
         match std::mem::replace(&mut self.state, State::Over) {
             State::Parsing(mut parser) => parser.close(context),
@@ -171,6 +206,11 @@ impl Conversation {
     }
 
     fn fail(&mut self, context: &mut Context) {
+        if let State::Probing(backlog) = &self.state
+            && let Some(announced) = backlog.expected
+        {
+            self.disappoint(announced);
+        }
         self.recognition = Recognition::Failed;
         context.counters.unrecognized += 1;
         self.stop(context);
@@ -246,19 +286,30 @@ impl Conversation {
         match finding {
             Finding::Found { protocol, reversed } => {
                 let (direction, ports) = self.orient(context, reversed, direction, ports);
+                if let Some(announced) = expected.filter(|&announced| announced != protocol) {
+                    self.disappoint(announced);
+                }
+                self.unconfirmed = Some(direction.opposite());
                 self.replay(context, protocol, direction, ports);
                 self.feed_stream(context, direction, bytes, ports);
             }
-            Finding::Nothing | Finding::Undecided => {
-                if finding == Finding::Nothing {
+            Finding::Nothing | Finding::WrongWay | Finding::Undecided => {
+                if finding == Finding::WrongWay {
+                    self.events.insert(RecognitionEvent::WrongDirection);
+                }
+                if finding != Finding::Undecided {
                     self.refute(context, direction);
                 }
                 if let Some(backlog) = self.backlog() {
+                    let is_first_overflow = backlog.sides[direction].missed == 0;
                     backlog.sides[direction].keep(context, bytes);
                     if backlog.sides[direction].missed > 0 {
                         if direction == Direction::ToClient {
                             // So long a monologue is a download, whose start explains nothing.
                             backlog.sides[direction].forget(context);
+                        }
+                        if !self.refuted[direction.opposite()] && is_first_overflow {
+                            self.events.insert(RecognitionEvent::Skipped);
                         }
                         self.refute(context, direction);
                     }

@@ -95,10 +95,6 @@ impl Framer {
         length <= left
     }
 
-    pub fn is_between_messages(&self) -> bool {
-        self.held.is_empty() && self.length == 0 && self.skipped == 0
-    }
-
     /// Forgets everything, and gives back what had come of an unfinished message.
     pub fn reset(&mut self, context: &mut Context) -> Vec<u8> {
         (self.length, self.skipped) = (0, 0);

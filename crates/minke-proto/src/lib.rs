@@ -14,13 +14,18 @@ mod decompress;
 mod field;
 mod file;
 mod framer;
+mod gatherer;
 mod memory;
+mod messages;
+mod notes;
+mod packet_events;
 mod parser;
 mod protocol;
 mod reader;
 mod recognition;
 mod record;
 mod registry;
+mod search;
 mod text;
 mod transaction;
 
@@ -60,12 +65,16 @@ pub use ber::BerHeader;
 pub use config::ProtoConfig;
 pub use context::{Context, Parsed, ProtoCounters};
 pub use conversation::{Conversation, Recognition};
+pub use dcerpc::BIG_ENDIAN as DCE_BIG_ENDIAN;
 pub use field::{FIELD_LIMIT, Field, FieldSet, Sides, Stage};
 pub use file::{describe_files, file_records, stored_files};
+pub use http::normalize_as_snort;
+pub use packet_events::{PacketEvents, RecognitionEvents};
 pub use parser::{Announcement, Ports};
 pub use protocol::{Describe, Protocol};
 pub use record::Record;
 pub use registry::{
-    describe_for_alert, field, ids, protocol, protocol_named, protocols, records, vocabulary,
+    anomaly_records, describe_for_alert, field, field_named, ids, protocol, protocol_named,
+    protocols, records, vocabulary,
 };
 pub use transaction::{Part, Transaction};

@@ -102,8 +102,11 @@ pub(crate) trait Parser: Send + std::fmt::Debug {
     /// The next bytes of a stream, or a datagram. Never empty.
     fn feed(&mut self, context: &mut Context, direction: Direction, bytes: &[u8]) -> Outcome;
 
-    /// Whether the last byte fed in `direction` ended a message.
-    fn is_between_messages(&self, direction: Direction) -> bool;
+    /// Whether the last byte fed in `direction` ended a message that no raw match reaches out of.
+    /// For most protocols, Suricata's raw rules do match across messages.
+    fn is_between_messages(&self, _direction: Direction) -> bool {
+        false
+    }
 
     /// `length` bytes of a stream will never be seen.
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome;

@@ -14,8 +14,13 @@ const BACKLOG_LIMIT: usize = 64 * 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Finding {
     Nothing,
+    /// A protocol knows these bytes, but from the other side.
+    WrongWay,
     Undecided,
-    Found { protocol: ProtocolId, reversed: bool },
+    Found {
+        protocol: ProtocolId,
+        reversed: bool,
+    },
 }
 
 /// Asks each protocol in turn. An undecided one holds up those after it, or else the winner would
@@ -26,6 +31,7 @@ pub(crate) fn identify(
     expected: Option<ProtocolId>,
 ) -> Finding {
     let candidates = expected.map(protocol).into_iter().chain(protocols());
+    let mut finding = Finding::Nothing;
     for candidate in candidates {
         if !enabled.contains(candidate.id) || !candidate.runs_over(sample.transport) {
             continue;
@@ -38,10 +44,11 @@ pub(crate) fn identify(
             Verdict::Undecided if sample.transport == Transport::Stream => {
                 return Finding::Undecided;
             }
+            Verdict::Yes(_) => finding = Finding::WrongWay,
             _ => {}
         }
     }
-    Finding::Nothing
+    finding
 }
 
 /// What a stream said before its protocol was known.

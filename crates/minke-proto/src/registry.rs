@@ -4,7 +4,7 @@ use minke_net::Direction;
 use minke_rules::{FieldId, FieldWord, ProtocolId, ProtocolWord, Vocabulary};
 
 use crate::field::{BLOCK_SIZE, block_of};
-use crate::{Describe, Field, Part, Protocol, Record, Transaction};
+use crate::{Describe, Field, PacketEvents, Part, Protocol, Record, Transaction};
 
 macro_rules! register {
     ($($id:ident: $module:ident,)*) => {
@@ -42,9 +42,15 @@ register! {
     POP3: pop3,
     RFB: rfb,
     SIP: sip,
+    MQTT: mqtt,
+    MODBUS: modbus,
+    ENIP: enip,
+    DNP3: dnp3,
+    PGSQL: pgsql,
+    RDP: rdp,
+    TELNET: telnet,
     DNS: dns,
     QUIC: quic,
-    MQTT: mqtt,
     KERBEROS: kerberos,
     NFS: nfs,
     SNMP: snmp,
@@ -52,12 +58,6 @@ register! {
     IKE: ike,
     NTP: ntp,
     TFTP: tftp,
-    MODBUS: modbus,
-    ENIP: enip,
-    DNP3: dnp3,
-    PGSQL: pgsql,
-    RDP: rdp,
-    TELNET: telnet,
     BITTORRENT: bittorrent,
 }
 
@@ -86,6 +86,12 @@ pub fn field(id: FieldId) -> &'static Field {
     &table[usize::from(id.0 % BLOCK_SIZE)]
 }
 
+/// The field that rules call `name`.
+pub fn field_named(name: &str) -> Option<&'static Field> {
+    let mut fields = PROTOCOLS.iter().flat_map(|protocol| protocol.fields);
+    fields.find(|field| field.keyword.names[0] == name)
+}
+
 /// The words that the protocols add to the rule language.
 pub fn vocabulary() -> Vocabulary {
     let owned = PROTOCOLS.iter().flat_map(|protocol| {
@@ -100,6 +106,8 @@ pub fn vocabulary() -> Vocabulary {
             .chain(crate::file::FIELDS)
             .map(|&Field { id, keyword, .. }| FieldWord { id, keyword })
             .collect(),
+        packet_events: PacketEvents::names().collect(),
+        unreachable_events: minke_net::UNREACHABLE_EVENTS,
     }
 }
 
@@ -110,6 +118,27 @@ pub fn records(
 ) {
     if !transaction.is_frame() {
         (protocol(transaction.protocol).records)(transaction, &mut sink);
+    }
+}
+
+/// Gives `sink` an `anomaly` record for each event of a transaction.
+pub fn anomaly_records(
+    transaction: &Transaction,
+    mut sink: impl FnMut(&'static str, Direction, Describe<'_>),
+) {
+    let Protocol { names, events, .. } = protocol(transaction.protocol);
+    for part in &transaction.parts {
+        for &event in part.events() {
+            sink("anomaly", part.direction, &|record| {
+                record.number("tx_id", transaction.id);
+                record.open_object("anomaly");
+                record.text("app_proto", names[0].as_bytes());
+                record.text("type", b"applayer");
+                record.text("event", events[usize::from(event)].as_bytes());
+                record.text("layer", b"proto_parser");
+                record.close();
+            });
+        }
     }
 }
 

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::catalog::{Classifications, References};
+use crate::datasets::Datasets;
 use crate::diagnostic::{Fault, Parsed};
 use crate::model::{AddressSet, PortSet};
+use crate::reputation::Reputation;
 use crate::values::first_word;
 use crate::variables::Variables;
 
@@ -15,6 +17,9 @@ pub(crate) struct Context {
     pub variables: Variables,
     pub classifications: Classifications,
     pub references: References,
+    pub datasets: Datasets,
+    pub reputation: Reputation,
+    pub countries: Option<Arc<maxminddb::Reader<Vec<u8>>>>,
     /// The warnings about the rule being read.
     pub warnings: Vec<Fault>,
     /// The messages of the warnings that are given only once.

@@ -1,22 +1,29 @@
 //! A rule while its options are being read.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use crate::Dialect;
 use crate::catalog::Classification;
 use crate::context::Context;
 use crate::diagnostic::{Fault, Parsed};
 use crate::lexicon::Lexicon;
 use crate::model::{
     Action, Buffer, Comparison, Condition, Effect, Header, Inspection, Located, Origin,
-    PacketNumber, Rule, RuleInfo, Side, Span, Step, Threshold,
+    PacketNumber, Rule, RuleInfo, Side, Span, Step, Threshold, Transform,
 };
 use crate::searches::Searches;
+use crate::source::Line;
 
 pub(crate) const DEFAULT_PRIORITY: u8 = 3;
 
 pub(crate) struct Draft<'a> {
     pub lexicon: &'a Lexicon,
     pub context: &'a mut Context,
+    pub dialect: Dialect,
+    /// The file that holds the rule.
+    pub file: &'a Path,
+    pub header: Header,
     /// Each character of the rule stands for one byte.
     pub latin1: bool,
     /// The protocol in the header, as written.
@@ -27,7 +34,11 @@ pub(crate) struct Draft<'a> {
     pub previous_span: Span,
     pub searches: Searches,
     pub threshold: Option<Located<Threshold>>,
-    pub alerts: bool,
+    /// Whether a Snort 3 rule names an HTTP buffer anywhere.
+    pub reads_http: bool,
+    alerts: bool,
+    /// False for Snort 3's `enable:no`.
+    pub enabled: bool,
     pub info: DraftInfo,
     conditions: Vec<Located<Condition>>,
     effects: Vec<Located<Effect>>,
@@ -48,17 +59,30 @@ pub(crate) struct DraftInfo {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(lexicon: &'a Lexicon, context: &'a mut Context, latin1: bool, alerts: bool) -> Self {
+    pub fn new(
+        (lexicon, context): (&'a Lexicon, &'a mut Context),
+        line: &'a Line<'_>,
+        dialect: Dialect,
+        header: Header,
+        alerts: bool,
+    ) -> Self {
+        let mut words =
+            line.text().split(|character: char| character.is_whitespace() || character == '(');
         Self {
             lexicon,
             context,
-            latin1,
-            protocol: "",
+            dialect,
+            file: line.path(),
+            latin1: line.latin1,
+            header,
+            protocol: words.by_ref().filter(|word| !word.is_empty()).nth(1).unwrap_or_default(),
             span: Span::default(),
             previous_span: Span::default(),
             searches: Searches::default(),
             threshold: None,
             alerts,
+            reads_http: false,
+            enabled: true,
             info: DraftInfo::default(),
             conditions: Vec::new(),
             effects: Vec::new(),
@@ -84,11 +108,20 @@ impl<'a> Draft<'a> {
         self.searches.push(self.locate(step))
     }
 
+    pub fn transform(&mut self, transform: Transform) -> Parsed {
+        self.searches.transform(transform, self.span)
+    }
+
+    pub fn set_alerts(&mut self, alerts: bool) -> Parsed {
+        self.alerts = alerts;
+        Ok(())
+    }
+
     pub fn warn(&mut self, fault: Fault) {
         self.context.warnings.push(fault.at(self.span));
     }
 
-    pub fn finish(self, action: Action, header: Header, origin: Origin) -> Parsed<Rule> {
+    pub fn finish(self, action: Action, origin: Origin) -> Parsed<Rule> {
         let info = self.info;
         let Some(sid) = info.sid else {
             return Err(Fault::new("the rule has no `sid`")
@@ -101,7 +134,7 @@ impl<'a> Draft<'a> {
         let class_priority = info.class.as_ref().map(|class| class.priority);
         Ok(Rule {
             action,
-            header,
+            header: self.header,
             conditions: exact(self.conditions),
             inspections,
             effects: exact(self.effects),

@@ -4,18 +4,25 @@ use std::sync::Arc;
 
 use crate::context::Context;
 use crate::diagnostic::{Fault, Parsed, refuse};
+use crate::header;
 use crate::keywords::threshold;
-use crate::model::{AlertFilter, AlertFilterKind};
+use crate::model::{AlertFilter, AlertFilterKind, ThresholdKind};
 use crate::syntax::split_outside_brackets;
 use crate::values::{choose, first_word, number, required, set_once};
+
+/// Reads the arguments of one command, less its ids.
+type Reader = fn(&[&str], &mut Context) -> Parsed<AlertFilterKind>;
 
 pub(crate) fn parse(line: &str, context: &mut Context) -> Parsed<AlertFilter> {
     let line = line.split_once('#').map_or(line, |(setting, _comment)| setting);
     let (command, rest) = first_word(line);
-    let suppresses = match command {
-        "rate_filter" => refuse!("`rate_filter` is not supported"),
-        _ => choose(command, &[("suppress", true), ("threshold", false), ("event_filter", false)])?,
-    };
+    let commands: &[(&str, Reader)] = &[
+        ("suppress", suppression),
+        ("threshold", limit),
+        ("event_filter", limit),
+        ("rate_filter", rate),
+    ];
+    let read = choose(command, commands)?;
     let (mut gid, mut sid, mut others) = (None, None, Vec::new());
     for argument in split_outside_brackets(rest, |character| character == ',') {
         match first_word(argument) {
@@ -28,12 +35,29 @@ pub(crate) fn parse(line: &str, context: &mut Context) -> Parsed<AlertFilter> {
     if gid == 0 && sid != 0 {
         refuse!("`gen_id 0` stands for all rules, so it needs `sig_id 0`");
     }
-    let kind = if suppresses {
-        suppression(&others, context)?
-    } else {
-        AlertFilterKind::Threshold(threshold::parse(others, None)?)
-    };
-    Ok(AlertFilter { gid, sid, kind })
+    Ok(AlertFilter { gid, sid, kind: read(&others, context)? })
+}
+
+fn limit(arguments: &[&str], _: &mut Context) -> Parsed<AlertFilterKind> {
+    threshold::parse(arguments.iter().copied(), None).map(AlertFilterKind::Threshold)
+}
+
+fn rate(arguments: &[&str], _: &mut Context) -> Parsed<AlertFilterKind> {
+    let (mut action, mut timeout, mut others) = (None, None, Vec::new());
+    for &argument in arguments {
+        match first_word(argument) {
+            (key @ "new_action", word) => set_once(&mut action, header::action(word)?.0, key)?,
+            (key @ "timeout", seconds) => {
+                set_once(&mut timeout, number(seconds, 0..=u32::MAX)?, key)?
+            }
+            _ => others.push(argument),
+        }
+    }
+    Ok(AlertFilterKind::Rate {
+        allowed: threshold::parse(others, Some(ThresholdKind::DetectionFilter))?,
+        action: required(action, "new_action")?,
+        timeout_seconds: required(timeout, "timeout")?,
+    })
 }
 
 fn suppression(arguments: &[&str], context: &mut Context) -> Parsed<AlertFilterKind> {

@@ -1,9 +1,11 @@
 //! The part of a rule before its options.
 
+use crate::Dialect;
 use crate::context::Context;
 use crate::diagnostic::{Fault, Parsed, Quoted};
 use crate::lexicon::Lexicon;
-use crate::model::{Action, Endpoint, Header, HeaderProtocol};
+use crate::model::{Action, Endpoint, Header, HeaderProtocol, Hosts, Side, Sight};
+use crate::snort3;
 use crate::source::Line;
 use crate::syntax::split_outside_brackets;
 use crate::values::{choose, find};
@@ -11,15 +13,16 @@ use crate::values::{choose, find};
 /// Each action, and whether it alerts.
 const ACTIONS: &[(&str, (Action, bool))] = &[
     ("alert", (Action::Alert, true)),
-    ("pass", (Action::Pass, true)),
+    ("pass", (Action::Pass, false)),
     ("drop", (Action::Drop, true)),
     ("block", (Action::Drop, true)),
     ("sdrop", (Action::Drop, false)),
     ("sblock", (Action::Drop, false)),
-    ("reject", (Action::Drop, true)),
-    ("rejectsrc", (Action::Drop, true)),
-    ("rejectdst", (Action::Drop, true)),
-    ("rejectboth", (Action::Drop, true)),
+    ("reject", (Action::Reject(Hosts::One(Side::Source)), true)),
+    ("rejectsrc", (Action::Reject(Hosts::One(Side::Source)), true)),
+    ("rejectdst", (Action::Reject(Hosts::One(Side::Destination)), true)),
+    ("rejectboth", (Action::Reject(Hosts::Both), true)),
+    ("config", (Action::Alert, false)),
 ];
 
 const PROTOCOLS: &[(&str, HeaderProtocol)] = &[
@@ -54,8 +57,11 @@ pub(crate) fn parse(
     line: &Line<'_>,
     lexicon: &Lexicon,
     context: &mut Context,
+    dialect: Dialect,
 ) -> Parsed<Header> {
     let mut words = split_outside_brackets(text, char::is_whitespace).skip(1);
+    let is_snort3 = dialect == Dialect::Snort3;
+    let is_short = is_snort3 && text.split_whitespace().count() == 2;
     let mut next = |wanted: &str| {
         words.next().ok_or_else(|| {
             Fault::new(format!("the header ends before its {wanted}"))
@@ -64,13 +70,20 @@ pub(crate) fn parse(
         })
     };
     let name = next("protocol")?;
-    let source = (next("source address")?, next("source port")?);
-    let arrow = next("arrow")?;
-    let destination = (next("destination address")?, next("destination port")?);
+    let (source, arrow, destination) = if is_short {
+        (("any", "any"), "->", ("any", "any"))
+    } else {
+        let source = (next("source address")?, next("source port")?);
+        (source, next("arrow")?, (next("destination address")?, next("destination port")?))
+    };
 
     let at = |word| move |fault: Fault| fault.at(line.span(word));
     let protocol = match find(name, PROTOCOLS) {
         Some(protocol) => protocol,
+        None if is_snort3 && name == "file" => HeaderProtocol::Ip,
+        None if is_snort3 && !snort3::service(name, lexicon).is_empty() => {
+            HeaderProtocol::Application(snort3::service(name, lexicon))
+        }
         None => HeaderProtocol::Application(lexicon.protocols(name).map_err(at(name))?),
     };
     let mut endpoint = |(addresses, ports)| -> Parsed<Endpoint> {
@@ -82,7 +95,14 @@ pub(crate) fn parse(
     let header = Header {
         protocol,
         source: endpoint(source)?,
-        either_way: choose(arrow, &[("->", false), ("<>", true)]).map_err(at(arrow))?,
+        either_way: choose(arrow, &[("->", false), ("<>", true), ("=>", false)])
+            .map_err(at(arrow))?,
+        services: None,
+        sight: match (arrow, dialect) {
+            ("=>", _) => Sight::Transaction,
+            (_, Dialect::Snort3) => Sight::BackToRequest,
+            (_, Dialect::Suricata) => Sight::Message,
+        },
         destination: endpoint(destination)?,
         span: line.span(text),
     };

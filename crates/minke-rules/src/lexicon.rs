@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use crate::diagnostic::{Fault, Parsed, Quoted};
-use crate::keywords::{Keyword, keywords};
-use crate::{FieldId, FieldSyntax, FieldWord, ProtocolSet, ProtocolWord, Vocabulary};
+use crate::keywords::{Keyword, REFUSED_KEYWORDS, keywords};
+use crate::snort3::SNORT3_KEYWORDS;
+use crate::{Dialect, FieldId, FieldSyntax, FieldWord, ProtocolSet, ProtocolWord, Vocabulary};
 
 /// What an option's name stands for.
 #[derive(Clone, Copy)]
@@ -23,7 +24,9 @@ pub(crate) struct Lexicon {
 impl Lexicon {
     pub fn new(vocabulary: Vocabulary) -> Self {
         let mut words = HashMap::default();
-        for field in vocabulary.fields.iter().filter(|field| !is_frame(field)) {
+        for field in
+            vocabulary.fields.iter().filter(|field| !is_frame(field) && !is_internal(field))
+        {
             words.extend(field.keyword.names.iter().map(|&name| (name, Word::Field(*field))));
             if let FieldSyntax::Buffer { modifiers, .. } = field.keyword.syntax {
                 words.extend(modifiers.iter().map(|&name| (name, Word::Modifier(field.id))));
@@ -39,10 +42,35 @@ impl Lexicon {
         self.words.get(name).or_else(|| self.words.get(&*name.to_ascii_lowercase())).copied()
     }
 
-    pub fn word(&self, name: &str) -> Parsed<Word> {
-        self.find(name).ok_or_else(|| {
-            Fault::new(format!("the keyword {} is unknown or not supported", Quoted(name)))
-                .suggest(name, self.words.keys().copied())
+    pub fn word(&self, name: &str, dialect: Dialect) -> Parsed<Word> {
+        let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+        let own: &[Keyword] = if dialect == Dialect::Snort3 { SNORT3_KEYWORDS } else { &[] };
+        let found = own.iter().find(|keyword| is_named(keyword.names)).map(Word::Keyword);
+        found.or_else(|| self.find(name)).ok_or_else(|| {
+            match REFUSED_KEYWORDS.iter().find(|(names, _)| is_named(names)) {
+                Some((_, reason)) => {
+                    Fault::new(format!("{} is not supported: {reason}", Quoted(name)))
+                }
+                None => {
+                    let own = own.iter().flat_map(|keyword| keyword.names);
+                    Fault::new(format!("the keyword {} is unknown or not supported", Quoted(name)))
+                        .suggest(name, self.words.keys().chain(own).copied())
+                }
+            }
+        })
+    }
+
+    /// The index of a packet's event, by its whole name.
+    pub fn packet_event(&self, name: &str) -> Parsed<u16> {
+        let Vocabulary { packet_events, unreachable_events, .. } = &self.vocabulary;
+        if let Some(index) = packet_events.iter().position(|event| event.eq_ignore_ascii_case(name))
+        {
+            return Ok(index as u16);
+        }
+        Err(match unreachable_events.iter().find(|(event, _)| *event == name) {
+            Some((_, reason)) => Fault::new(format!("minke never raises `{name}`: {reason}")),
+            None => Fault::new(format!("the event {} is unknown or not supported", Quoted(name)))
+                .suggest(name, packet_events.iter().map(String::as_str)),
         })
     }
 
@@ -50,7 +78,13 @@ impl Lexicon {
     pub fn buffer(&self, name: &str) -> Parsed<FieldId> {
         match self.find(name) {
             Some(Word::Field(field)) => Ok(field.id),
-            _ => Err(Fault::new(format!("the buffer `{name}` is not supported"))),
+            _ => {
+                let found =
+                    self.vocabulary.fields.iter().find(|field| field.keyword.names[0] == name);
+                found
+                    .map(|field| field.id)
+                    .ok_or_else(|| Fault::new(format!("the buffer `{name}` is not supported")))
+            }
         }
     }
 
@@ -98,4 +132,8 @@ impl Lexicon {
 
 fn is_frame(field: &FieldWord) -> bool {
     matches!(field.keyword.syntax, FieldSyntax::Frame)
+}
+
+fn is_internal(field: &FieldWord) -> bool {
+    matches!(field.keyword.syntax, FieldSyntax::Internal)
 }

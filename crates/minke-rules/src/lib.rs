@@ -16,7 +16,9 @@
 
 mod catalog;
 mod context;
+mod datasets;
 mod diagnostic;
+mod dialect;
 mod draft;
 mod filters;
 pub mod grammar;
@@ -27,7 +29,9 @@ mod lists;
 mod loader;
 pub mod model;
 mod reader;
+mod reputation;
 mod searches;
+mod snort3;
 mod source;
 mod syntax;
 mod values;
@@ -35,10 +39,13 @@ mod variables;
 mod vocabulary;
 
 pub use catalog::{Classification, Classifications, References};
+pub use datasets::DatasetSpec;
 pub use diagnostic::{Diagnostic, Severity};
-pub use keywords::{Keyword, KeywordGroup, keywords};
+pub use dialect::Dialect;
+pub use keywords::{Keyword, KeywordGroup, REFUSED_KEYWORDS, keywords};
 pub use loader::{Loader, RuleSet};
-pub use source::LoadError;
+pub use snort3::SNORT3_KEYWORDS;
+pub use source::{LoadError, read_text};
 pub use variables::{VariableError, Variables};
 pub use vocabulary::{
     FieldId, FieldKeyword, FieldSyntax, FieldTest, FieldWord, ProtocolId, ProtocolSet,

@@ -9,9 +9,9 @@ use foldhash::HashMap;
 use crate::context::Context;
 use crate::diagnostic::{Diagnostic, Fault, Severity};
 use crate::lexicon::Lexicon;
-use crate::model::{AlertFilter, Rule};
+use crate::model::{AlertFilter, Dataset, Rule};
 use crate::source::{Line, LoadError, Source};
-use crate::{Variables, Vocabulary, filters, reader};
+use crate::{DatasetSpec, Dialect, Variables, Vocabulary, dialect, filters, reader};
 
 /// Everything that a [`Loader`] read.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,10 @@ pub struct RuleSet {
     pub rules: Vec<Rule>,
     /// The lines of `threshold.config`.
     pub filters: Vec<AlertFilter>,
+    /// The datasets that rules look values up in.
+    pub datasets: Vec<Dataset>,
+    /// The names of the actions, in the order in which their rules are tried. Empty for the default.
+    pub action_order: Vec<&'static str>,
     /// One error for each refused rule or bad line of configuration, and the warnings.
     pub diagnostics: Vec<Diagnostic>,
     /// How many rules were refused.
@@ -28,10 +32,11 @@ pub struct RuleSet {
 
 /// Reads rules. A bad rule becomes a diagnostic, and the rest still load.
 ///
-/// Classifications and references apply to the rules that are loaded after them.
+/// Definitions and settings apply to the rules that are loaded after them.
 pub struct Loader {
     lexicon: Lexicon,
     context: Context,
+    dialect: Option<Dialect>,
     set: RuleSet,
     /// The index of the rule with each gid and sid.
     by_id: HashMap<(u32, u32), usize>,
@@ -43,9 +48,52 @@ impl Loader {
         Self {
             lexicon: Lexicon::new(vocabulary),
             context: Context::new(variables),
+            dialect: None,
             set: RuleSet::default(),
             by_id: HashMap::default(),
         }
+    }
+
+    /// Reads files in this dialect, and not in the one that each shows.
+    pub fn set_dialect(&mut self, dialect: Option<Dialect>) {
+        self.dialect = dialect;
+    }
+
+    /// Says where datasets are sought if they are not beside their rules, and where they are saved.
+    pub fn set_folders(&mut self, rules: &Path, data: &Path) {
+        self.context.datasets.rule_folder = rules.to_owned();
+        self.context.datasets.data_folder = data.to_owned();
+    }
+
+    /// Defines a dataset for rules to name, or says what is wrong with it.
+    pub fn define_dataset(&mut self, spec: DatasetSpec<'_>) -> Result<(), String> {
+        self.context.datasets.define(spec, Path::new("")).map(drop).map_err(|fault| fault.message)
+    }
+
+    /// Loads the categories of `iprep`.
+    pub fn load_reputation_categories(&mut self, path: &Path) -> Result<(), LoadError> {
+        let reputation = &mut self.context.reputation;
+        self.set
+            .diagnostics
+            .extend(Source::read(path)?.read_lines(|line| reputation.add_category(line)));
+        Ok(())
+    }
+
+    /// Loads a list of addresses and their scores.
+    pub fn load_reputation(&mut self, path: &Path) -> Result<(), LoadError> {
+        let reputation = &mut self.context.reputation;
+        self.set
+            .diagnostics
+            .extend(Source::read(path)?.read_lines(|line| reputation.add_score(line)));
+        Ok(())
+    }
+
+    /// Loads the MaxMind database of `geoip`.
+    pub fn load_countries(&mut self, path: &Path) -> Result<(), LoadError> {
+        let reader = maxminddb::Reader::open_readfile(path);
+        self.context.countries =
+            Some(reader.map_err(|cause| LoadError::new(path, io::Error::other(cause)))?.into());
+        Ok(())
     }
 
     /// Loads a file, or a folder's `*.rules` in order of name, after the `classification.config`
@@ -67,7 +115,7 @@ impl Loader {
 
     /// Loads rules from memory. Diagnostics give `name` as their file.
     pub fn load_text(&mut self, name: &str, text: &str) {
-        Source::new(name, text).lines().for_each(|line| self.load_line(&line));
+        self.load_source(&Source::new(name, text));
     }
 
     /// Loads a `classification.config`.
@@ -97,22 +145,39 @@ impl Loader {
     /// Returns what was loaded.
     pub fn finish(mut self) -> RuleSet {
         self.set.rules.shrink_to_fit();
+        self.set.datasets = self.context.datasets.sets;
         self.set
     }
 
     fn load_file(&mut self, path: &Path) -> Result<(), LoadError> {
-        Source::read(path)?.lines().for_each(|line| self.load_line(&line));
+        self.load_source(&Source::read(path)?);
         Ok(())
     }
 
-    fn load_line(&mut self, line: &Line<'_>) {
-        match reader::read(line, &self.lexicon, &mut self.context) {
-            Ok(rule) => {
+    fn load_source(&mut self, source: &Source<'_>) {
+        let dialect = self.dialect.or_else(|| dialect::recognise(source));
+        if dialect == Some(Dialect::Snort3) {
+            return source.snort3_lines().for_each(|line| self.load_line(&line, Dialect::Snort3));
+        }
+        let mut is_in_doubt = dialect.is_none();
+        for line in source.lines() {
+            if let Some(fault) = is_in_doubt.then(|| dialect::ambiguity(&line)).flatten() {
+                self.context.warnings.push(fault);
+                is_in_doubt = false;
+            }
+            self.load_line(&line, Dialect::Suricata);
+        }
+    }
+
+    fn load_line(&mut self, line: &Line<'_>, dialect: Dialect) {
+        match reader::read(line, dialect, &self.lexicon, &mut self.context) {
+            Ok(None) => self.context.warnings.clear(),
+            Ok(Some(rule)) => {
                 self.report_warnings(line, Some(rule.info.sid));
                 self.add(rule);
             }
             Err(fault) => {
-                let sid = reader::sid(line);
+                let sid = reader::sid(line, dialect);
                 self.refuse(Diagnostic { sid, ..line.report(Severity::Error, fault) });
                 self.report_warnings(line, sid);
             }

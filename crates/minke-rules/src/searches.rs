@@ -53,8 +53,9 @@ impl Searches {
     /// Makes a frame sticky. Unlike a buffer, it is worth naming without a search.
     pub fn select_frame(&mut self, frame: FieldId, span: Span) -> Parsed {
         self.select(Buffer::Field(frame), span, false)?;
-        let any_size = Comparison { low: 0, high: u64::MAX, negated: false };
-        self.push(Located { value: Step::Size(any_size), span })
+        self.push_alone(Buffer::Field(frame), Located { value: Step::Size(Comparison::ANY), span });
+        self.sticky = self.sticky.map(|sticky| Sticky { used: true, ..sticky });
+        Ok(())
     }
 
     /// Makes the bytes of the last `base64_decode` sticky.
@@ -88,9 +89,26 @@ impl Searches {
         self.sticky.is_some()
     }
 
+    pub fn is_in(&self, buffer: Buffer) -> bool {
+        self.sticky.is_some_and(|sticky| self.buffer(sticky.list) == Some(buffer))
+    }
+
+    /// Whether the sticky buffer is one that is there whole, unlike a stream.
+    pub fn has_whole_buffer(&self) -> bool {
+        self.sticky
+            .and_then(|sticky| self.buffer(sticky.list))
+            .is_some_and(|it| it != Buffer::Payload)
+    }
+
+    pub fn has_unsearched_field(&self) -> bool {
+        let is_field =
+            |list| matches!(self.buffer(list), Some(Buffer::Field(_) | Buffer::Request(_)));
+        self.sticky.is_some_and(|sticky| !sticky.used && is_field(sticky.list))
+    }
+
     /// Transforms the sticky buffer for the steps that follow.
     pub fn transform(&mut self, transform: Transform, span: Span) -> Parsed {
-        let Some(mut sticky) = self.sticky.filter(|sticky| !sticky.list.decoded) else {
+        let Some(mut sticky) = self.sticky.filter(|_| self.has_whole_buffer()) else {
             refuse!("a transform needs a sticky buffer before it, such as `dns.query`");
         };
         let current = &self.inspections[sticky.list.inspection];
@@ -160,7 +178,7 @@ impl Searches {
     pub fn move_content(&mut self, buffer: Buffer, span: Span, name: &str) -> Parsed {
         let Some(list) = self.last_content.filter(|_| !self.content_moved) else {
             return Err(Fault::new(format!("{} needs a `content` before it", Quoted(name)))
-                .help("it comes first only in Snort 3 syntax, which is not supported"));
+                .help("it comes first only in Snort 3's dialect: try `--dialect snort3`"));
         };
         let steps = self.steps(list);
         match steps.iter().rposition(|step| matches!(step.value, Step::Content(_))) {
@@ -213,14 +231,17 @@ impl Searches {
     }
 
     pub fn finish(mut self, warnings: &mut Vec<Fault>) -> Parsed<Vec<Inspection>> {
-        if let Some(Sticky { used: false, span, .. }) = self.sticky {
+        if let Some(Sticky { used: false, span, .. }) =
+            self.sticky.filter(|_| self.has_whole_buffer())
+        {
             self.deselect()?;
             warnings.push(Fault::new("the buffer has no effect, as no search follows it").at(span));
         }
         let mut done = Vec::<Inspection>::with_capacity(self.inspections.len());
         for mut next in self.inspections {
             if next.steps.is_empty() {
-                if !next.transforms.is_empty() {
+                if next.transforms.iter().any(|transform| !matches!(transform, Transform::Snort(_)))
+                {
                     let fault = Fault::new("the transform has no effect, as no search follows it");
                     warnings.push(fault.help("put it straight after the buffer").at(next.span));
                 }
@@ -239,6 +260,13 @@ impl Searches {
             done.insert(done.iter().position(starts_later).unwrap_or(done.len()), alone);
         }
         for inspection in &mut done {
+            if let [Located { value: Step::Absent { or_else }, span }, rest @ ..] =
+                &inspection.steps[..]
+                && *or_else == rest.is_empty()
+            {
+                let fault = Fault::new("`absent` takes `or_else` just when searches follow it");
+                return Err(fault.at(*span));
+            }
             settle(&mut inspection.steps);
             inspection.transforms.shrink_to_fit();
         }

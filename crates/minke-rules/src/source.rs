@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Fault, Inert, Parsed, Severity};
 use crate::model::{Origin, Span};
+use crate::snort3::statements::Statements;
 
 /// The largest file that is read. It is far above any rule set, and keeps offsets within 32 bits.
 const SIZE_LIMIT: u64 = 1 << 29;
@@ -49,6 +51,36 @@ impl<'a> Source<'a> {
         Lines { source: self, position: 0, number: 0 }
     }
 
+    /// The same, as Snort 3 cuts them.
+    pub fn snort3_lines(&self) -> Statements<'_> {
+        Statements::new(self)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The logical line that is `written` there. If it has `pieces`, only those are parsed.
+    pub fn line(&self, number: u32, written: Range<usize>, pieces: &[Range<usize>]) -> Line<'_> {
+        let (bytes, mut read) = (&*self.bytes, written.start);
+        let (written, latin1) = match str::from_utf8(&bytes[written.clone()]) {
+            Ok(text) => (Cow::Borrowed(text), false),
+            Err(_) => (bytes[written].iter().map(|&byte| char::from(byte)).collect(), true),
+        };
+        let width = |bytes: &[u8]| {
+            bytes.len() + bytes.iter().filter(|byte| latin1 && !byte.is_ascii()).count()
+        };
+        let (mut joined, mut offset) = (None::<Joined>, 0);
+        for piece in pieces {
+            let joined = joined.get_or_insert_default();
+            offset += width(&bytes[read..piece.start]);
+            read = piece.start;
+            joined.starts.push((joined.text.len(), offset));
+            joined.text.push_str(&written[offset..offset + width(&bytes[piece.clone()])]);
+        }
+        Line { file: &self.name, number, written, joined, latin1, spans_lines_freely: false }
+    }
+
     /// Hands each line of a configuration file to `read`, and locates the faults that it returns.
     pub fn read_lines(&self, mut read: impl FnMut(&str) -> Parsed) -> Vec<Diagnostic> {
         let check = |line: Line<'_>| Some(line.report(Severity::Error, read(line.text()).err()?));
@@ -56,7 +88,8 @@ impl<'a> Source<'a> {
     }
 }
 
-fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+/// A text file's bytes, as UTF-8 if it was UTF-16.
+pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(SIZE_LIMIT) as usize);
     file.take(SIZE_LIMIT).read_to_end(&mut bytes)?;
@@ -83,11 +116,13 @@ fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
 /// One rule or setting, which may be written over several lines.
 pub(crate) struct Line<'a> {
     file: &'a Arc<str>,
-    number: u32,
+    pub number: u32,
     written: Cow<'a, str>,
     joined: Option<Joined>,
     /// The line was not UTF-8, so each of its characters stands for one byte.
     pub latin1: bool,
+    /// It runs over several lines without backslashes, as only Snort 3 allows.
+    pub spans_lines_freely: bool,
 }
 
 /// Continued lines without their backslashes and line endings.
@@ -122,6 +157,10 @@ impl Line<'_> {
         Span { start: written(start, start), end: written(end, end.saturating_sub(1).max(start)) }
     }
 
+    pub fn path(&self) -> &Path {
+        Path::new(&**self.file)
+    }
+
     pub fn origin(&self) -> Origin {
         Origin { file: self.file.clone(), line: self.number, text: (*self.written).into() }
     }
@@ -154,17 +193,17 @@ impl<'a> Lines<'a> {
     }
 
     /// Reads the lines that continue `first`. Returns the ranges to join, and the end of the last.
-    fn continuation(&mut self, start: usize, first: &'a [u8]) -> (Vec<(usize, usize)>, usize) {
+    fn continuation(&mut self, start: usize, first: &'a [u8]) -> (Vec<Range<usize>>, usize) {
         let mut pieces = Vec::new();
         let mut between_options = false;
         let (mut start, mut line) = (start, first);
         loop {
             if !(between_options && is_comment(line)) {
                 let Some(piece) = continued(line) else {
-                    pieces.push((start, start + line.len()));
+                    pieces.push(start..start + line.len());
                     break;
                 };
-                pieces.push((start, start + piece.len()));
+                pieces.push(start..start + piece.len());
                 between_options = matches!(piece.trim_ascii_end(), [.., b';' | b'(']);
             }
             let Some(next) = self.physical() else { break };
@@ -193,24 +232,7 @@ impl<'a> Iterator for Lines<'a> {
             Some(_) => self.continuation(start, first),
             None => (Vec::new(), start + first.len()),
         };
-        let bytes = &*self.source.bytes;
-        let (written, latin1) = match str::from_utf8(&bytes[start..end]) {
-            Ok(text) => (Cow::Borrowed(text), false),
-            Err(_) => (bytes[start..end].iter().map(|&byte| char::from(byte)).collect(), true),
-        };
-        let width = |bytes: &[u8]| {
-            bytes.len() + bytes.iter().filter(|byte| latin1 && !byte.is_ascii()).count()
-        };
-        let mut joined = None::<Joined>;
-        let (mut read, mut offset) = (start, 0);
-        for (from, to) in pieces {
-            let joined = joined.get_or_insert_default();
-            offset += width(&bytes[read..from]);
-            read = from;
-            joined.starts.push((joined.text.len(), offset));
-            joined.text.push_str(&written[offset..offset + width(&bytes[from..to])]);
-        }
-        Some(Line { file: &self.source.name, number, written, joined, latin1 })
+        Some(self.source.line(number, start..end, &pieces))
     }
 }
 
@@ -223,7 +245,7 @@ fn continued(line: &[u8]) -> Option<&[u8]> {
 }
 
 /// Whether the line starts with a bare word, as rules and settings do and options do not.
-fn starts_rule(line: &[u8]) -> bool {
+pub(crate) fn starts_rule(line: &[u8]) -> bool {
     let is_word = |byte: &&u8| byte.is_ascii_alphabetic() || **byte == b'_';
     let line = line.trim_ascii_start();
     let length = line.iter().take_while(is_word).count();

@@ -1,5 +1,6 @@
 //! Cuts a rule into its header and options, without asking what they mean.
 
+use crate::Dialect;
 use crate::diagnostic::{Fault, Parsed};
 use crate::source::Line;
 
@@ -21,12 +22,13 @@ impl RuleOption<'_> {
 #[derive(Clone)]
 pub(crate) struct Options<'a> {
     rest: &'a str,
+    dialect: Dialect,
 }
 
 /// Returns the header's text and the options.
-pub(crate) fn split(rule: &str) -> Option<(&str, Options<'_>)> {
+pub(crate) fn split(rule: &str, dialect: Dialect) -> Option<(&str, Options<'_>)> {
     let (header, rest) = rule.split_once('(')?;
-    Some((header.trim_end(), Options { rest }))
+    Some((header.trim_end(), Options { rest, dialect }))
 }
 
 impl Options<'_> {
@@ -55,11 +57,15 @@ impl<'a> Iterator for Options<'a> {
         if rest.starts_with(')') {
             return None;
         }
-        // Quotes cannot be counted: real regexes hold unescaped ones. Only `\` protects a `;`.
         let bytes = rest.as_bytes();
-        let end = memchr::memchr_iter(b';', bytes)
-            .find(|&index| !bytes[..index].ends_with(b"\\"))
-            .or_else(|| rest.strip_suffix(')').map(str::len))?;
+        let end = match self.dialect {
+            // Quotes cannot be counted: real regexes hold unescaped ones. Only `\` protects a `;`.
+            Dialect::Suricata => {
+                memchr::memchr_iter(b';', bytes).find(|&index| !bytes[..index].ends_with(b"\\"))
+            }
+            Dialect::Snort3 => find_outside_quotes(rest, b';'),
+        };
+        let end = end.or_else(|| rest.strip_suffix(')').map(str::len))?;
         self.rest = &rest[end..];
         let text = rest[..end].trim_end();
         let (name, value) = match text.bytes().position(|byte| byte == b':') {
@@ -68,6 +74,17 @@ impl<'a> Iterator for Options<'a> {
         };
         Some(RuleOption { text, name, value })
     }
+}
+
+/// The first `wanted` that is neither in double quotes nor escaped.
+pub(crate) fn find_outside_quotes(text: &str, wanted: u8) -> Option<usize> {
+    let (mut quoted, mut escaped) = (false, false);
+    text.bytes().position(|byte| {
+        let is_plain = !std::mem::take(&mut escaped);
+        escaped = is_plain && byte == b'\\';
+        quoted ^= is_plain && byte == b'"';
+        is_plain && !quoted && byte == wanted
+    })
 }
 
 /// Cuts `text` at each separator that is outside square brackets. Empty pieces are left out.

@@ -98,8 +98,15 @@ pub(crate) const RELATIONS: &[(&str, Relation)] = &[
     ("=", Relation::Equal),
 ];
 
-/// A test such as `5`, `!5`, `>=5` or `5<>9`, of a number that is at most `most`.
+/// A test such as `5`, `!5`, `>=5`, `5<>9` or `5<=>9`, of a number that is at most `most`.
 pub(crate) fn comparison(text: &str, most: u64) -> Parsed<Comparison> {
+    if let Some((low, high)) = text.split_once("<=>") {
+        let (low, high) = (size(low.trim_end(), most)?, size(high.trim_start(), most)?);
+        if high < low {
+            refuse!("no number lies between {low} and {high}");
+        }
+        return Ok(Comparison { low, high, negated: false });
+    }
     if let Some((low, high)) = text.split_once("<>").or_else(|| text.split_once('-'))
         && !low.is_empty()
     {
@@ -133,12 +140,19 @@ pub(crate) fn relate(relation: Relation, value: u64, most: u64) -> Parsed<Compar
 }
 
 /// A number with an optional unit.
-fn size(text: &str, most: u64) -> Parsed<u64> {
+pub(crate) fn size(text: &str, most: u64) -> Parsed<u64> {
     let scaled = text.split_at_checked(text.len().saturating_sub(2)).and_then(|(digits, unit)| {
         Some((digits.trim_end(), find(unit, &[("kb", 10), ("mb", 20), ("gb", 30)])?))
     });
     let (digits, shift) = scaled.unwrap_or((text, 0));
     Ok(number(digits, 0..=most >> shift)? << shift)
+}
+
+/// The bytes that pairs of hexadecimal digits spell.
+pub(crate) fn hex_bytes(text: &str) -> Option<Vec<u8>> {
+    let (pairs, []) = text.as_bytes().as_chunks::<2>() else { return None };
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    pairs.iter().map(|&[high, low]| Some((digit(high)? << 4 | digit(low)?) as u8)).collect()
 }
 
 /// The text between the double quotes that must surround `text`.

@@ -100,6 +100,8 @@ pub enum FieldSyntax {
     Digests(usize),
     /// A stretch of the stream, which `frame:PROTOCOL.NAME;` makes the sticky buffer.
     Frame,
+    /// None: only other keywords reach it.
+    Internal,
 }
 
 /// What a [`FieldSyntax::Custom`] keyword asks of a field. Any one of its values may pass.
@@ -171,4 +173,8 @@ pub struct Vocabulary {
     pub protocols: Vec<ProtocolWord>,
     /// The fields of all protocols.
     pub fields: Vec<FieldWord>,
+    /// What can be wrong with a packet, such as `decoder.ipv4.trunc_pkt` or `stream.rst_invalid_ack`.
+    pub packet_events: Vec<String>,
+    /// Such names that minke never raises, each with the reason.
+    pub unreachable_events: &'static [(&'static str, &'static str)],
 }

@@ -59,7 +59,9 @@ fn configure(
     let home_net = common.home_net.iter();
     let home_net =
         home_net.map(|list| Override::new("--home-net", "vars.address-groups.HOME_NET", list));
-    let overrides: Vec<_> = set.chain(home_net).chain(flags).collect();
+    let dialect =
+        common.dialect.iter().map(|name| Override::new("--dialect", "rule-dialect", name));
+    let overrides: Vec<_> = set.chain(home_net).chain(dialect).chain(flags).collect();
     let config = Configuration::load(common.configuration.as_deref(), &overrides)?;
     if !config.ignored.is_empty() {
         console.note("minke ignores these keys of the configuration:");

@@ -1,11 +1,12 @@
 //! From the names of rule files to a database.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use minke_detect::{Database, LoadReport};
 use minke_match::Algorithm;
-use minke_rules::{LoadError, Loader, Severity};
+use minke_rules::{LoadError, Loader, RuleSet, Severity};
 
+use crate::Failure;
 use crate::config::RuleConfig;
 use crate::console::{Console, counted};
 
@@ -36,8 +37,15 @@ impl Rules {
         config: &RuleConfig,
         algorithm: Algorithm,
         console: Console,
-    ) -> Result<Self, LoadError> {
+    ) -> Result<Self, Failure> {
         let mut loader = Loader::new(minke_proto::vocabulary(), config.variables.clone());
+        loader.set_dialect(config.dialect);
+        loader.set_folders(&config.folder, config.data_folder.as_deref().unwrap_or(Path::new("")));
+        for spec in config.datasets.iter().map(|dataset| dataset.spec()) {
+            loader
+                .define_dataset(spec)
+                .map_err(|reason| format!("`datasets.{}`: {reason}", spec.name))?;
+        }
 
         // Suricata starts without a file that its configuration names, and stock configurations
         // rely on that.
@@ -51,6 +59,14 @@ impl Rules {
         tolerate(config.classifications.as_deref().map(|path| loader.load_classifications(path)));
         tolerate(config.references.as_deref().map(|path| loader.load_references(path)));
         tolerate(config.thresholds.as_deref().map(|path| loader.load_thresholds(path)));
+        tolerate(config.countries.as_deref().map(|path| loader.load_countries(path)));
+        tolerate(
+            config
+                .reputation_categories
+                .as_deref()
+                .map(|path| loader.load_reputation_categories(path)),
+        );
+        config.reputation_paths().for_each(|path| tolerate(Some(loader.load_reputation(&path))));
         if given.only.is_empty() {
             if let Some(paths) = config.configured_paths() {
                 paths.iter().for_each(|path| tolerate(Some(loader.load_path(path))));
@@ -63,7 +79,7 @@ impl Rules {
             loader.load_path(path)?;
         }
 
-        let set = loader.finish();
+        let set = RuleSet { action_order: config.action_order.clone(), ..loader.finish() };
         let use_home_net = set.rules.iter().any(|rule| {
             ["$HOME_NET", "$EXTERNAL_NET", "_SERVERS"]
                 .iter()

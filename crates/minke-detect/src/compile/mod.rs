@@ -6,13 +6,13 @@ mod traits;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
-use minke_rules::ProtocolSet;
 use minke_rules::model::{
-    BitChange, Buffer, Condition, Effect, FlowintOperand, FlowintTest, HeaderProtocol, Located,
-    PacketNumber, Regex, Rule, Span, Step,
+    Action, BitChange, Buffer, Condition, Effect, FlowintOperand, FlowintTest, HeaderProtocol,
+    Located, PacketNumber, Regex, Rule, Span, Step, Transform,
 };
+use minke_rules::{FieldId, ProtocolSet};
 
-pub(crate) use self::scope::{Habitat, Scope, fields};
+pub(crate) use self::scope::{Habitat, Scope, field_in, fields, looks_back};
 pub(crate) use self::traits::Traits;
 use crate::names::Names;
 use crate::search::Program;
@@ -32,6 +32,8 @@ pub(crate) struct CompiledRule {
     pub(crate) application: Option<ProtocolSet>,
     /// Whether stored state can change its verdict on the same bytes.
     pub(crate) reads_state: bool,
+    /// A summary of the fields that it reads: a part without any of them cannot change its verdict.
+    pub(crate) reads_fields: u64,
     /// Summaries of the flowbits that it needs, and that it may set.
     pub(crate) needs_bits: u64,
     pub(crate) sets_bits: u64,
@@ -52,6 +54,11 @@ impl Compiler {
     ) -> Result<(CompiledRule, Option<Habitat>), Refusal> {
         for inspection in &rule.inspections {
             self.check_regexes(&inspection.steps)?;
+            for transform in &inspection.transforms {
+                if let Transform::Extract(regex) = transform {
+                    self.check_regex(regex, inspection.span)?;
+                }
+            }
         }
         let needs = needed_traits(rule);
         let habitat = scope::habitat(rule, needs)?;
@@ -66,6 +73,7 @@ impl Compiler {
                 _ => None,
             },
             reads_state: reads_state(rule),
+            reads_fields: fields_summary(rule),
             needs_bits: rule
                 .conditions
                 .iter()
@@ -82,13 +90,18 @@ impl Compiler {
     fn check_regexes(&mut self, steps: &[Located<Step>]) -> Result<(), Refusal> {
         for step in steps {
             match &step.value {
-                Step::Regex(regex) if !self.valid_regexes.contains(regex) => {
-                    crate::regex::check(regex).map_err(|reason| (step.span, reason))?;
-                    self.valid_regexes.insert(regex.clone());
-                }
+                Step::Regex(regex) => self.check_regex(regex, step.span)?,
                 Step::Base64(base64) => self.check_regexes(&base64.steps)?,
                 _ => {}
             }
+        }
+        Ok(())
+    }
+
+    fn check_regex(&mut self, regex: &Regex, span: Span) -> Result<(), Refusal> {
+        if !self.valid_regexes.contains(regex) {
+            crate::regex::check(regex).map_err(|reason| (span, reason))?;
+            self.valid_regexes.insert(regex.clone());
         }
         Ok(())
     }
@@ -101,6 +114,7 @@ impl Compiler {
                 return if *set && names.len() == 1 { bits } else { 0 };
             }
             Condition::Xbit { bit, .. } => drop(self.names.add(&bit.name)),
+            Condition::TransactionBit(name, _) => drop(self.names.add(name)),
             Condition::Flowint(name, test) => {
                 self.names.add(name);
                 if let FlowintTest::Compare(_, FlowintOperand::Counter(other)) = test {
@@ -126,9 +140,25 @@ impl Compiler {
                     self.names.add(other);
                 }
             }
-            Effect::Tag(_) | Effect::Bypass => {}
+            Effect::TransactionBit(name) => drop(self.names.add(name)),
+            _ => {}
         }
         0
+    }
+}
+
+/// A field's bit in a one-word summary of a set of fields.
+pub(crate) const fn field_bit(field: FieldId) -> u64 {
+    1 << (field.0 % 64)
+}
+
+fn fields_summary(rule: &Rule) -> u64 {
+    let reads_more = rule.inspections.iter().any(|inspection| inspection.buffer == Buffer::Payload)
+        || rule.conditions.iter().any(|test| matches!(test.value, Condition::ProtocolEvent(..)));
+    if reads_more {
+        u64::MAX
+    } else {
+        fields(rule).fold(0, |bits, (field, ..)| bits | field_bit(field))
     }
 }
 
@@ -139,6 +169,9 @@ fn needed_traits(rule: &Rule) -> Traits {
         rule.inspections.iter().any(|inspection| inspection.buffer == Buffer::Payload);
     let mut needs = Traits::needed_by_protocol(header.protocol)
         | Traits::PORTS.when(has_ports)
+        | Traits::DECODED.when(
+            !rule.conditions.iter().any(|test| matches!(test.value, Condition::PacketEvent(_))),
+        )
         | Traits::PAYLOAD.when(reads_payload)
         | Traits::FIRST.when(is_address_only(rule))
         | Traits::JUST_RECOGNIZED.when(is_protocol_only(rule));
@@ -151,6 +184,8 @@ fn needed_traits(rule: &Rule) -> Traits {
             }
             Condition::Packet(PacketNumber::IcmpType | PacketNumber::IcmpCode, _) => Traits::ICMP,
             Condition::StreamSize(..) => Traits::TCP,
+            Condition::PacketEvent(_) => Traits::EVENTFUL,
+            Condition::RpcCall(_) => Traits::PAYLOAD,
             _ => Traits::NONE,
         };
     }
@@ -161,7 +196,7 @@ fn needed_traits(rule: &Rule) -> Traits {
 fn is_address_only(rule: &Rule) -> bool {
     let header = &rule.header;
     rule.inspections.is_empty()
-        && rule.conditions.is_empty()
+        && rule.conditions.iter().all(|test| matches!(test.value, Condition::Address(..)))
         && !matches!(header.protocol, HeaderProtocol::Application(_))
         && !header.source.addresses.has_negation
         && !header.destination.addresses.has_negation
@@ -180,21 +215,36 @@ fn reads_state(rule: &Rule) -> bool {
     rule.conditions.iter().any(|condition| {
         matches!(
             condition.value,
-            Condition::Flowbits { .. } | Condition::Xbit { .. } | Condition::Flowint(..)
+            Condition::Flowbits { .. }
+                | Condition::Xbit { .. }
+                | Condition::Flowint(..)
+                | Condition::TextContains(..)
+                | Condition::TransactionBit(..)
         )
     })
 }
 
 /// Rules are tried by action, then so that state is written before it is read, then by priority.
-pub(crate) fn rank(rule: &Rule) -> impl Ord + use<> {
-    let writes_state = rule.effects.iter().any(|effect| {
-        matches!(effect.value, Effect::Flowbit(..) | Effect::Xbit { .. } | Effect::Flowint(..))
-    });
+pub(crate) fn rank(rule: &Rule, action_order: &[&str]) -> impl Ord + use<> {
+    let action =
+        action_order.iter().chain(&Action::NAMES).position(|&name| name == rule.action.name());
+    let mut steps = rule.inspections.iter().flat_map(|inspection| &inspection.steps);
+    let writes_state = steps
+        .any(|step| matches!(&step.value, Step::Regex(regex) if !regex.captures.is_empty()))
+        || rule.effects.iter().any(|effect| {
+            matches!(
+                effect.value,
+                Effect::Flowbit(..)
+                    | Effect::Xbit { .. }
+                    | Effect::Flowint(..)
+                    | Effect::TransactionBit(_)
+            )
+        });
     let state = match (writes_state, reads_state(rule)) {
         (true, false) => 0,
         (true, true) => 1,
         (false, true) => 2,
         (false, false) => 3,
     };
-    (rule.action, state, rule.info.priority)
+    (action, state, rule.info.priority, rule.info.sid)
 }

@@ -1,8 +1,10 @@
 //! Decides what a rule is tried on: single packets, the reassembled stream, or transactions.
 
 use minke_net::{Direction, PerDirection};
-use minke_proto::Stage;
-use minke_rules::model::{Buffer, Condition, HeaderProtocol, Inspection, Rule, Span, Step};
+use minke_proto::{Sides, Stage};
+use minke_rules::model::{
+    Buffer, Condition, Effect, HeaderProtocol, Inspection, Rule, Sight, Span, Step,
+};
 use minke_rules::{FieldId, ProtocolSet};
 
 use super::{Refusal, Traits};
@@ -29,16 +31,34 @@ pub(crate) struct Habitat {
     pub(crate) stage: Stage,
 }
 
-/// The fields that a rule reads, and where it names them.
-pub(crate) fn fields(rule: &Rule) -> impl Iterator<Item = (FieldId, Span)> {
-    let buffers = rule.inspections.iter().filter_map(|inspection| match inspection.buffer {
-        Buffer::Field(field) => Some((field, inspection.span)),
-        Buffer::Payload | Buffer::Header(_) => None,
-    });
-    buffers.chain(rule.conditions.iter().filter_map(|condition| match condition.value {
-        Condition::Field(field, _) | Condition::Custom(field, _) => Some((field, condition.span)),
+/// The field in a buffer, and the directions that it is read from.
+pub(crate) fn field_in(buffer: Buffer) -> Option<(FieldId, Sides)> {
+    match buffer {
+        Buffer::Field(field) => Some((field, minke_proto::field(field).sides)),
+        Buffer::Request(field) => Some((field, Sides::ToServer)),
+        Buffer::Payload | Buffer::Header(_) | Buffer::Address(_) => None,
+    }
+}
+
+/// The fields that a rule reads, the directions that it reads them from, and where it names them.
+pub(crate) fn fields(rule: &Rule) -> impl Iterator<Item = (FieldId, Sides, Span)> {
+    let buffers = rule.inspections.iter().map(|inspection| (inspection.buffer, inspection.span));
+    let tested = rule.conditions.iter().filter_map(|condition| match condition.value {
+        Condition::Field(field, _) | Condition::Custom(field, _) => {
+            Some((Buffer::Field(field), condition.span))
+        }
         _ => None,
-    }))
+    });
+    buffers
+        .chain(tested)
+        .filter_map(|(buffer, span)| field_in(buffer).map(|(field, sides)| (field, sides, span)))
+}
+
+/// Whether a rule is tried on responses alone, and reads their requests' fields from there.
+pub(crate) fn looks_back(rule: &Rule, needs: Traits) -> bool {
+    rule.header.sight != Sight::Message
+        && (!needs.allows(Direction::ToServer)
+            || fields(rule).any(|(_, sides, _)| sides == Sides::ToClient))
 }
 
 /// `None` for a rule that reads nothing of a transaction.
@@ -48,7 +68,15 @@ pub(super) fn habitat(rule: &Rule, needs: Traits) -> Result<Option<Habitat>, Ref
         _ => ProtocolSet::ALL,
     };
     let mut directions = PerDirection(Direction::BOTH.map(|direction| needs.allows(direction)));
-    let mut stage = None;
+    let looks_back = looks_back(rule, needs);
+    let is_about_transactions = |effect: &Effect| {
+        matches!(effect, Effect::SkipRecord | Effect::StoreFiles(_) | Effect::TransactionBit(_))
+    };
+    let mut stage = rule
+        .effects
+        .iter()
+        .any(|effect| is_about_transactions(&effect.value))
+        .then_some(Stage::Head);
     let mut narrow = |span: Span, name: &str, keep: &dyn Fn(&minke_proto::Protocol) -> bool| {
         let kept = minke_proto::protocols()
             .iter()
@@ -62,12 +90,17 @@ pub(super) fn habitat(rule: &Rule, needs: Traits) -> Result<Option<Habitat>, Ref
         }
         Ok(())
     };
-    for (id, span) in fields(rule) {
+    for (id, sides, span) in fields(rule) {
         let field = minke_proto::field(id);
         let name = field.keyword.names[0];
         narrow(span, name, &|known| known.fields.iter().any(|field| field.id == id))?;
+        if looks_back && sides == Sides::ToServer {
+            directions[Direction::ToServer] = false;
+            stage = stage.max(Some(Stage::Head));
+            continue;
+        }
         for direction in Direction::BOTH {
-            directions[direction] &= field.sides.contains(direction);
+            directions[direction] &= sides.contains(direction);
         }
         if directions == PerDirection([false; 2]) {
             return Err((
@@ -80,8 +113,14 @@ pub(super) fn habitat(rule: &Rule, needs: Traits) -> Result<Option<Habitat>, Ref
     for condition in &rule.conditions {
         if let Condition::ProtocolEvent(protocol, _) = condition.value {
             narrow(condition.span, "app-layer-event", &|known| known.id == protocol)?;
+        }
+        if matches!(condition.value, Condition::ProtocolEvent(..) | Condition::TransactionBit(..)) {
             stage = stage.max(Some(Stage::Head));
         }
+    }
+    if let Some(services) = rule.header.services {
+        let named = minke_proto::protocols().iter().map(|known| known.id);
+        protocols = named.filter(|&id| protocols.contains(id) && services.contains(id)).collect();
     }
     Ok(stage.map(|stage| Habitat { protocols, directions, stage }))
 }
@@ -119,6 +158,9 @@ fn reads_packet(condition: &Condition) -> bool {
             | Condition::TcpFlags(_)
             | Condition::FragmentBits(_)
             | Condition::IpOption(_)
+            | Condition::PacketEvent(_)
+            | Condition::Checksum { .. }
+            | Condition::RpcCall(_)
     ) || matches!(condition, Condition::Flow(test) if test.defragmented == Some(true))
 }
 

@@ -8,7 +8,7 @@ use minke_rules::model::{BitMode, BitTest, FlowTest, HeaderProtocol};
 use crate::Subject;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Traits(u32);
+pub(crate) struct Traits(u64);
 
 impl Traits {
     pub(crate) const NONE: Self = Self(0);
@@ -31,6 +31,10 @@ impl Traits {
     pub(crate) const FIRST: Self = Self(1 << 30);
     /// The first payload in its direction since the flow's protocol was settled.
     pub(crate) const JUST_RECOGNIZED: Self = Self(1 << 31);
+    /// Something is wrong with the packet.
+    pub(crate) const EVENTFUL: Self = Self(1 << 32);
+    /// It has an IP header, as all but some broken frames do.
+    pub(crate) const DECODED: Self = Self(1 << 33);
 
     pub(crate) const fn contains(self, needed: Self) -> bool {
         self.0 & needed.0 == needed.0
@@ -71,6 +75,7 @@ impl Traits {
         };
         protocol
             | transport
+            | Self::DECODED.when(subject.packet.is_some() || subject.flow.is_some())
             | Self::towards(direction).when(subject.flow.is_some())
             | Self::FIRST.when(subject.flow.is_none_or(|flow| flow.first_this_way))
             | if established { Self::ESTABLISHED } else { Self::NOT_ESTABLISHED }
@@ -89,7 +94,7 @@ impl Traits {
     }
 
     const fn tcp_flags(set: TcpFlags, clear: TcpFlags) -> Self {
-        Self(set.0 as u32 | (clear.0 as u32) << 8)
+        Self(set.0 as u64 | (clear.0 as u64) << 8)
     }
 
     /// The part of a `flags` test that traits can express.

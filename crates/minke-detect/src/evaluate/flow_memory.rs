@@ -2,13 +2,13 @@
 
 use minke_net::{Direction, PerDirection};
 use minke_proto::{Recognition, Transaction};
-use minke_rules::model::{Action, BitChange};
+use minke_rules::model::{Action, BitChange, Stored, TextVariable};
 
 use super::tag::Allowance;
 use super::threshold::Period;
 use super::window::Window;
 use crate::compile::RuleId;
-use crate::names::NameId;
+use crate::names::{NameId, Names};
 
 /// What rules remember about one flow. Most flows need nothing beyond its few words.
 #[derive(Debug, Default)]
@@ -35,6 +35,9 @@ pub(super) struct Notes {
     pub(super) fired: Vec<(RuleId, Direction)>,
     pub(super) periods: Vec<(RuleId, Period)>,
     pub(super) tag: Option<Allowance>,
+    texts: Vec<(TextVariable, Box<[u8]>)>,
+    /// The directions in which all files are kept.
+    pub(super) stores_files: [bool; 2],
 }
 
 #[derive(Debug)]
@@ -42,8 +45,23 @@ pub(super) struct OpenTransaction {
     pub(super) transaction: Transaction,
     /// Rules that were triggered, and need a later part.
     pub(super) waiting: PerDirection<Vec<RuleId>>,
+    /// Rules that have failed so far. A part with more of what they read revives them.
+    pub(super) failed: PerDirection<Vec<RuleId>>,
     pub(super) matched: Vec<(RuleId, Direction)>,
+    pub(super) bits: Vec<NameId>,
+    pub(super) wishes: Wishes,
     pub(super) finished: bool,
+}
+
+/// What rules want done with a transaction when it ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wishes {
+    /// It gets no record.
+    pub skip_record: bool,
+    /// Its files to the server, and to the client, are kept.
+    pub store_files: [bool; 2],
+    /// Its certificates are kept.
+    pub store_certificates: bool,
 }
 
 impl FlowMemory {
@@ -91,6 +109,43 @@ impl FlowMemory {
         let counters = &mut self.notes().counters;
         counters.retain(|&(counter, _)| counter != name);
         counters.push((name, value));
+    }
+
+    pub(super) fn text(&self, variable: &TextVariable) -> Option<&[u8]> {
+        self.notes
+            .as_ref()?
+            .texts
+            .iter()
+            .find(|(stored, _)| stored == variable)
+            .map(|(_, text)| &**text)
+    }
+
+    pub(super) fn set_text(&mut self, variable: TextVariable, text: Box<[u8]>) {
+        let texts = &mut self.notes().texts;
+        texts.retain(|(stored, _)| *stored != variable);
+        texts.push((variable, text));
+    }
+
+    pub(super) fn forget_packet(&mut self) {
+        if let Some(notes) = &mut self.notes {
+            notes.texts.retain(|(variable, _)| variable.lasts);
+        }
+    }
+
+    /// All that rules have stored, for an alert to show.
+    pub(super) fn stored<'a>(&'a self, names: &'a Names) -> impl Iterator<Item = Stored<'a>> {
+        self.notes.iter().flat_map(move |notes| {
+            let bits = notes.flowbits.iter().map(move |&bit| Stored::Bit(names.name(bit)));
+            let counters = notes
+                .counters
+                .iter()
+                .map(move |&(name, value)| Stored::Counter(names.name(name), value));
+            let texts = notes
+                .texts
+                .iter()
+                .map(|(variable, text)| Stored::Text(&variable.name, text, variable.lasts));
+            bits.chain(counters).chain(texts)
+        })
     }
 
     pub(super) fn has_fired(&self, rule: RuleId, direction: Direction) -> bool {

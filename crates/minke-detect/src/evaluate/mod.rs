@@ -1,6 +1,8 @@
 //! The third step of detection: trying the triggered rules, in packet order.
 
 mod condition;
+mod datasets;
+mod effect;
 mod flow_memory;
 mod packet;
 mod shared_memory;
@@ -16,15 +18,16 @@ use std::ops::Range;
 
 use minke_net::Direction;
 use minke_proto::{Part, Transaction};
-use minke_rules::model::Rule;
+use minke_rules::model::{Action, Rule, Stored};
 
-pub use self::flow_memory::FlowMemory;
 use self::flow_memory::OpenTransaction;
+pub use self::flow_memory::{FlowMemory, Wishes};
 pub use self::shared_memory::SharedMemory;
 use self::window::{Waiting, Window};
 use crate::compile::RuleId;
 use crate::plan::{Plan, Step};
 use crate::search::Searcher;
+use crate::transform::Workspace;
 use crate::{Database, Subject, Tracer, Untraced};
 
 /// The most idle transactions that a worker keeps.
@@ -52,6 +55,10 @@ struct Match {
 pub struct Alert<'a> {
     /// The rule.
     pub rule: &'a Rule,
+    /// Its action, unless a `rate_filter` has changed that.
+    pub action: Action,
+    /// What rules have stored for the flow and the packet.
+    pub stored: &'a [Stored<'a>],
     /// The way that the matched bytes travelled.
     pub direction: Direction,
     /// The part of the stream that it matched in, if it did.
@@ -92,7 +99,10 @@ struct Scratch<T> {
     tracer: T,
     /// Whether `drop` stops traffic, and so ends a flow's inspection.
     inline: bool,
+    /// Whether the packet is being judged again, for state that its own stream has just changed.
+    is_second_look: bool,
     searcher: Searcher,
+    workspace: Workspace,
     candidates: Vec<RuleId>,
     triggered: Vec<Waiting>,
     matches: Vec<Match>,
@@ -146,20 +156,26 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
             Session { database: self.database, scratch: &mut self.scratch, subject, flow, shared };
         let tagged = session.take_tags();
         session.run(plan, &plan.steps[steps], frames);
-        Judgement { drop: session.pronounce(report), tagged }
+        let drop = session.pronounce(report);
+        flow.forget_packet();
+        Judgement { drop, tagged }
     }
 
     /// Hands over the flow's finished transactions, and then their parts.
     pub fn take_finished(
         &mut self,
         flow: &mut FlowMemory,
-        mut log: impl FnMut(&Transaction),
+        mut log: impl FnMut(&Transaction, Wishes),
         mut recycle: impl FnMut(Part),
     ) {
         for mut open in flow.transactions.extract_if(.., |open| open.finished) {
-            log(&open.transaction);
+            let mut wishes = std::mem::take(&mut open.wishes);
+            let always = flow.notes.as_ref().map_or([false; 2], |notes| notes.stores_files);
+            wishes.store_files = [0, 1].map(|way| wishes.store_files[way] | always[way]);
+            log(&open.transaction, wishes);
             open.transaction.parts.drain(..).for_each(&mut recycle);
-            open.waiting.0.iter_mut().for_each(Vec::clear);
+            open.waiting.0.iter_mut().chain(&mut open.failed.0).for_each(Vec::clear);
+            open.bits.clear();
             open.matched.clear();
             if self.scratch.spare_transactions.len() < SPARE_TRANSACTIONS {
                 self.scratch.spare_transactions.push(open);
@@ -200,7 +216,7 @@ impl<T: Tracer> Session<'_, '_, T> {
                 Step::Cut(direction, cut) => self.cut_stream(*direction, *cut),
                 Step::Finished(protocol, id) => {
                     if let Some(index) = self.find_transaction(*protocol, *id) {
-                        self.flow.transactions[index].finished = true;
+                        self.finish_transaction(index);
                     }
                 }
                 Step::Reverse => self.flow.reverse(),
@@ -210,5 +226,27 @@ impl<T: Tracer> Session<'_, '_, T> {
         if let Some(last) = unjudged {
             self.judge_transaction(last);
         }
+        if self.scratch.inline {
+            self.look_again(plan, steps, frames);
+        }
+    }
+
+    /// Inline, Suricata judges a segment and its stream in one pass, so a rule on the packet sees
+    /// the bits that a rule on the stream sets.
+    fn look_again(&mut self, plan: &Plan, steps: &[Step], frames: &[u8]) {
+        let sets_bits = |found: &Match| {
+            matches!(found.evidence, Evidence::Stream(_))
+                && self.database.compiled(found.rule).sets_bits != 0
+        };
+        if !self.scratch.matches.iter().any(sets_bits) {
+            return;
+        }
+        self.scratch.is_second_look = true;
+        for step in steps {
+            if let Step::Bytes { place, jobs, packet: Some(view), .. } = step {
+                self.judge_packet(plan, plan.jobs(jobs), place.bytes(frames, plan.arena()), *view);
+            }
+        }
+        self.scratch.is_second_look = false;
     }
 }

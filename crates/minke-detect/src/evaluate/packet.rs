@@ -19,6 +19,7 @@ impl<T: Tracer> Session<'_, '_, T> {
             && std::mem::replace(&mut self.flow.recognition[direction], recognition) != recognition;
         let traits = Traits::of(subject, direction)
             | Traits::PAYLOAD.when(!payload.is_empty())
+            | Traits::EVENTFUL.when(!subject.events.is_empty())
             | Traits::JUST_RECOGNIZED.when(just_recognized && recognition != Recognition::Pending);
 
         let mut candidates = std::mem::take(&mut self.scratch.candidates);
@@ -31,7 +32,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         }
         self.nominate(plan, jobs, |_| payload, traits, &mut candidates);
 
-        let trial = Trial { direction, ends: subject.ends, traits, transaction: None };
+        let trial = Trial { direction, ends: subject.ends, traits, transaction: None, bits: &[] };
         candidates.retain(|&rule| {
             let scope = self.database.compiled(rule).scope;
             let matched = self.sees_packet(rule, view)
@@ -50,7 +51,12 @@ impl<T: Tracer> Session<'_, '_, T> {
 
     fn sees_packet(&self, rule: RuleId, view: View) -> bool {
         let direction = self.subject.direction;
-        match (self.database.compiled(rule).scope, view) {
+        let compiled = self.database.compiled(rule);
+        if self.scratch.is_second_look {
+            let has_matched = self.scratch.matches.iter().any(|found| found.rule == rule);
+            return compiled.scope == Scope::Packet && compiled.reads_state && !has_matched;
+        }
+        match (compiled.scope, view) {
             (Scope::Packet, _) | (Scope::Anchored, View::InStream) => true,
             (Scope::Anchored | Scope::Stream, View::Alone) => true,
             (Scope::Anchored, View::Repeated | View::Conflicting) => {

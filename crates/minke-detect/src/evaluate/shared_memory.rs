@@ -2,16 +2,18 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::path::Path;
 
 use minke_capture::Timestamp;
 use minke_net::{Address, IpVersion};
 use minke_rules::model::{BitChange, Side, Threshold, Track};
 
+use super::datasets::DatasetChanges;
 use super::tag::Allowance;
 use super::threshold::Period;
-use crate::Ends;
 use crate::compile::RuleId;
 use crate::names::NameId;
+use crate::{Database, Ends};
 
 /// The most entries in each table.
 const CAPACITY: usize = 1 << 19;
@@ -26,6 +28,16 @@ fn hosts(ends: &Ends, side: Option<Side>) -> Hosts {
     match side {
         Some(side) => (ends.version, ends.address(side), ends.address(side)),
         None => (ends.version, source.min(destination), source.max(destination)),
+    }
+}
+
+fn tracked(track: Track, ends: &Ends) -> Option<Hosts> {
+    match track {
+        Track::Source => Some(hosts(ends, Some(Side::Source))),
+        Track::Destination => Some(hosts(ends, Some(Side::Destination))),
+        // Packets without a flow are counted by their pair of hosts.
+        Track::Pair | Track::Flow => Some(hosts(ends, None)),
+        Track::Rule => None,
     }
 }
 
@@ -67,19 +79,53 @@ impl<K: Hash + Eq, V> Table<K, V> {
     }
 }
 
-/// What rules remember across flows: thresholds, xbits and the tags of hosts.
+/// What rules remember across flows: thresholds, xbits, datasets and the tags of hosts.
 #[derive(Debug, Default)]
 pub struct SharedMemory {
     periods: Table<(RuleId, Option<Hosts>), Period>,
     xbits: Table<(NameId, bool, Hosts), ()>,
     tags: Table<Hosts, Allowance>,
+    /// By the index of a `rate_filter`: its matches, and until when its action applies.
+    rates: Table<(RuleId, usize, Option<Hosts>), (Period, Option<Timestamp>)>,
+    pub(super) datasets: DatasetChanges,
     evicted: u64,
 }
 
 impl SharedMemory {
     /// How many entries were forgotten early because a table was full.
     pub fn evicted(&self) -> u64 {
-        self.evicted
+        self.evicted + self.datasets.refused
+    }
+
+    /// The file and the present text of each dataset that is to be saved.
+    pub fn saved_datasets<'a>(
+        &'a self,
+        database: &'a Database,
+    ) -> impl Iterator<Item = (&'a Path, String)> {
+        let sets = database.datasets.iter().enumerate();
+        sets.filter_map(|(index, set)| {
+            Some((set.saved_to.as_deref()?, self.datasets.text(&database.datasets, index)))
+        })
+    }
+
+    /// Counts a match for a `rate_filter`, and says whether its action applies.
+    pub(super) fn exceeds(
+        &mut self,
+        (rule, filter): (RuleId, usize),
+        (allowed, timeout_seconds): (&Threshold, u32),
+        ends: &Ends,
+        now: Timestamp,
+    ) -> bool {
+        let key = (rule, filter, tracked(allowed.track, ends));
+        let (mut period, mut until) = self.rates.get(&key, now).copied().unwrap_or_default();
+        if until.take_if(|until| now > *until).is_some() {
+            period = Period::default();
+        }
+        if until.is_none() && period.admit(allowed, now) {
+            until = Some(now.plus_seconds(timeout_seconds.into()));
+        }
+        self.evicted += self.rates.insert(key, (period, until), now, until.unwrap_or(period.ends));
+        until.is_some()
     }
 
     /// Counts a match, and says whether it alerts.
@@ -90,13 +136,7 @@ impl SharedMemory {
         ends: &Ends,
         now: Timestamp,
     ) -> bool {
-        let key = match threshold.track {
-            Track::Source => (rule, Some(hosts(ends, Some(Side::Source)))),
-            Track::Destination => (rule, Some(hosts(ends, Some(Side::Destination)))),
-            // Packets without a flow are counted by their pair of hosts.
-            Track::Pair | Track::Flow => (rule, Some(hosts(ends, None))),
-            Track::Rule => (rule, None),
-        };
+        let key = (rule, tracked(threshold.track, ends));
         let mut period = self.periods.get(&key, now).copied().unwrap_or_default();
         let alerts = period.admit(threshold, now);
         self.evicted += self.periods.insert(key, period, now, period.ends);

@@ -1,6 +1,7 @@
 //! Tries rules on a reassembled stream. [`super::window`] says when.
 
 use minke_net::Direction;
+use minke_proto::Recognition;
 
 use super::packet::by_flowbits;
 use super::trial::Trial;
@@ -28,6 +29,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         let spare = || self.scratch.spare_windows.pop().unwrap_or_default();
         let mut window = self.flow.windows[direction].take().unwrap_or_else(spare);
         let offset = window.append(bytes);
+        window.is_unrecognized = self.subject.recognition() == Recognition::Pending;
         let end = window.end();
         matched.iter().for_each(|&rule| window.spend(rule, end));
 
@@ -114,6 +116,7 @@ impl<T: Tracer> Session<'_, '_, T> {
             ends: self.subject.ends_facing(direction),
             traits,
             transaction: None,
+            bits: &[],
         };
         let mut waiting = std::mem::take(&mut window.waiting);
         waiting.retain(|waiting| {
@@ -153,8 +156,10 @@ impl<T: Tracer> Session<'_, '_, T> {
         let near = far.max(window.turn_start);
         let is_in_turn = waiting.last > near;
         if compiled.scope == Scope::Anchored {
-            // A turn of one segment has been tried as a packet.
-            let is_new = window.pieces > 1 || compiled.reads_state;
+            // A turn of one segment has been tried as a packet, unless its protocol was unknown then.
+            let is_new = window.pieces > 1
+                || compiled.reads_state
+                || (window.is_unrecognized && compiled.application.is_some());
             [
                 (is_in_turn && near == window.turn_start && is_new).then_some(near),
                 (far == 0 && near > 0).then_some(0),

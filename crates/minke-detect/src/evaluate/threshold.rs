@@ -23,6 +23,11 @@ impl Period {
             ThresholdKind::Limit => self.count <= threshold.count,
             ThresholdKind::Both => self.count == threshold.count,
             ThresholdKind::DetectionFilter => self.count > threshold.count,
+            ThresholdKind::Backoff(factor) => {
+                let steps =
+                    std::iter::successors(Some(threshold.count), |step| step.checked_mul(factor));
+                steps.take_while(|&step| step <= self.count).any(|step| step == self.count)
+            }
             ThresholdKind::Threshold => {
                 let reached = self.count >= threshold.count;
                 if reached {
@@ -34,7 +39,7 @@ impl Period {
     }
 }
 
-fn concerning<'a>(
+pub(super) fn concerning<'a>(
     filters: &'a [AlertFilter],
     rule: &Rule,
 ) -> impl Iterator<Item = &'a AlertFilter> + use<'a> {
@@ -50,7 +55,7 @@ pub(super) fn is_suppressed(filters: &[AlertFilter], rule: &Rule, ends: &Ends) -
             source.contains(ends.source.0.to_ip(ends.version))
                 || destination.contains(ends.destination.0.to_ip(ends.version))
         }
-        AlertFilterKind::Threshold(_) => false,
+        _ => false,
     })
 }
 

@@ -3,12 +3,13 @@
 use minke_net::Direction;
 use minke_proto::{Part, Stage, Transaction};
 use minke_rules::ProtocolId;
+use minke_rules::model::Inspection;
 
 use super::flow_memory::OpenTransaction;
 use super::trial::Trial;
 use super::{Evidence, Session};
 use crate::Tracer;
-use crate::compile::{Scope, Traits};
+use crate::compile::{RuleId, Scope, Traits, field_bit};
 use crate::plan::{self, Haystack, Job, Plan};
 
 /// A side of a transaction that has new parts.
@@ -34,17 +35,34 @@ impl<T: Tracer> Session<'_, '_, T> {
                 self.scratch.spare_transactions.pop().unwrap_or_else(|| OpenTransaction {
                     transaction: Transaction { protocol, id, parts: Vec::new() },
                     waiting: Default::default(),
+                    failed: Default::default(),
                     matched: Vec::new(),
+                    bits: Vec::new(),
+                    wishes: Default::default(),
                     finished: false,
                 });
             (open.transaction.protocol, open.transaction.id, open.finished) = (protocol, id, false);
             self.flow.transactions.push(open);
             self.flow.transactions.len() - 1
         });
-        let mut waiting = std::mem::take(&mut self.flow.transactions[index].waiting[direction]);
+        let open = &mut self.flow.transactions[index];
+        let mut waiting = std::mem::take(&mut open.waiting[direction]);
+        if !open.failed[direction].is_empty() {
+            let fields = part
+                .buffers()
+                .map(|(field, _)| field)
+                .chain(part.numbers().iter().map(|&(field, _)| field));
+            let news = fields.fold(0, |bits, field| bits | field_bit(field));
+            let is_concerned = |rule: &mut RuleId| {
+                let reads = self.database.compiled(*rule).reads_fields;
+                reads & news != 0 || reads == u64::MAX
+            };
+            waiting.extend(open.failed[direction].extract_if(.., is_concerned));
+        }
         let bytes_of = |job: &Job| match job.haystack {
             Haystack::Buffer { index, .. } => plan::buffer(&part, index),
-            Haystack::Raw(_) | Haystack::Nothing => &[],
+            Haystack::Raw(place) => place.bytes(&[], plan.arena()),
+            Haystack::Nothing => &[],
         };
         self.nominate(
             plan,
@@ -59,6 +77,19 @@ impl<T: Tracer> Session<'_, '_, T> {
         Progress { index, direction }
     }
 
+    /// Ends a transaction. What has not come by now is absent, which some rules wait for.
+    pub(super) fn finish_transaction(&mut self, index: usize) {
+        let open = &mut self.flow.transactions[index];
+        open.finished = true;
+        let awaits_absence = |rule: &RuleId| {
+            self.database.rule(*rule).inspections.iter().any(Inspection::allows_absence)
+        };
+        open.waiting.0.iter_mut().for_each(|waiting| waiting.retain(awaits_absence));
+        Direction::BOTH
+            .into_iter()
+            .for_each(|direction| self.judge_transaction(Progress { index, direction }));
+    }
+
     /// Tries the waiting rules whose buffers have all arrived.
     pub(super) fn judge_transaction(&mut self, Progress { index, direction }: Progress) {
         if self.flow.transactions[index].waiting[direction].is_empty() || self.flow.fate.is_some() {
@@ -68,9 +99,10 @@ impl<T: Tracer> Session<'_, '_, T> {
         let mut transactions = std::mem::take(&mut self.flow.transactions);
         let window = self.flow.windows[direction].take();
 
-        let OpenTransaction { transaction, waiting, matched, .. } = &mut transactions[index];
-        let reached =
-            transaction.side(direction).map(|part| part.stage).max().unwrap_or(Stage::Head);
+        let OpenTransaction { transaction, waiting, failed, matched, bits, wishes, finished } =
+            &mut transactions[index];
+        let stages = transaction.side(direction).map(|part| part.stage);
+        let reached = stages.chain(finished.then_some(Stage::End)).max().unwrap_or(Stage::Head);
         let payloads = match (&window, self.subject.packet) {
             (Some(window), _) => window.message(),
             (None, Some((packet, bytes))) if direction == self.subject.direction => {
@@ -80,7 +112,6 @@ impl<T: Tracer> Session<'_, '_, T> {
         };
         let (ends, traits) =
             (self.subject.ends_facing(direction), Traits::of_stream(self.subject, direction));
-        let trial = Trial { direction, ends, traits, transaction: Some(transaction) };
         waiting[direction].retain(|&rule| {
             if matches!(self.database.compiled(rule).scope, Scope::Transaction(stage) if stage > reached) {
                 return true;
@@ -88,15 +119,17 @@ impl<T: Tracer> Session<'_, '_, T> {
             if matched.contains(&(rule, direction)) {
                 return false;
             }
+            let trial = Trial { direction, ends, traits, transaction: Some(transaction), bits };
             if self.admits(rule, &trial) && self.finds(rule, &trial, &payloads) {
                 matched.push((rule, direction));
                 let message = payloads.into_iter().find(|bytes| window.is_some() && !bytes.is_empty());
                 let stream = message.map(|bytes| self.keep_evidence(bytes));
                 self.fire(rule, &trial, Evidence::Transaction(index, stream));
-                return false;
+                self.apply_to_transaction(&self.database.rule(rule).effects, direction, (bits, wishes));
+            } else if !failed[direction].contains(&rule) {
+                failed[direction].push(rule);
             }
-            // What it seeks may yet come: in the raw stream, or as a further value of a field.
-            true
+            false
         });
 
         self.flow.windows[direction] = window;

@@ -1,14 +1,16 @@
 //! Tries one rule, from its cheapest test to its dearest.
 
+use std::net::{IpAddr, Ipv4Addr};
 use std::ops::Range;
 
 use minke_net::{Direction, IpVersion, Packet, Transport};
-use minke_proto::Transaction;
+use minke_proto::{Recognition, Sides, Transaction};
 use minke_rules::model::{Buffer, PacketHeader};
 
 use super::condition::header_holds;
-use super::{Evidence, Match, Session};
-use crate::compile::{RuleId, Traits};
+use super::{Evidence, Match, Scratch, Session};
+use crate::compile::{RuleId, Traits, field_in};
+use crate::names::NameId;
 use crate::search::Program;
 use crate::{Ends, Tracer};
 
@@ -18,6 +20,18 @@ pub(super) struct Trial<'a> {
     pub(super) ends: Ends,
     pub(super) traits: Traits,
     pub(super) transaction: Option<&'a Transaction>,
+    /// The transaction's bits.
+    pub(super) bits: &'a [NameId],
+}
+
+impl Trial<'_> {
+    /// The direction that a field is read from: a rule on a response may name its request's.
+    pub(super) fn side_of(&self, buffer: Buffer) -> Direction {
+        match (self.direction, field_in(buffer)) {
+            (Direction::ToClient, Some((_, Sides::ToServer))) => Direction::ToServer,
+            (direction, _) => direction,
+        }
+    }
 }
 
 impl<T: Tracer> Session<'_, '_, T> {
@@ -28,10 +42,12 @@ impl<T: Tracer> Session<'_, '_, T> {
         if !trial.traits.contains(compiled.needs) || compiled.needs_bits & !self.flow.bits != 0 {
             return false;
         }
-        let is_spoken =
-            |protocols| trial.transaction.is_some() || self.subject.recognition().is_in(protocols);
-        let concerned =
-            compiled.application.is_none_or(is_spoken) && header_holds(&rule.header, &trial.ends);
+        let recognition = trial.transaction.map_or(self.subject.recognition(), |transaction| {
+            Recognition::Known(transaction.protocol)
+        });
+        let is_spoken = |protocols| recognition.is_in(protocols);
+        let concerned = compiled.application.is_none_or(is_spoken)
+            && header_holds(&rule.header, trial, recognition);
         self.scratch.tracer.test(rule.header.span, concerned);
         concerned
             && rule.conditions.iter().all(|condition| {
@@ -45,11 +61,26 @@ impl<T: Tracer> Session<'_, '_, T> {
     pub(super) fn finds(&mut self, id: RuleId, trial: &Trial, payloads: &[&[u8]]) -> bool {
         let build = || Program::new(&self.database.rule(id).inspections);
         let program = self.database.compiled(id).program.get_or_init(build);
-        let scratch = &mut *self.scratch;
-        scratch.rules_tried += 1;
+        let (database, Scratch { searcher, workspace, tracer, rules_tried, .. }) =
+            (self.database, &mut *self.scratch);
+        *rules_tried += 1;
+        let sender = (trial.ends.version == IpVersion::V4)
+            .then(|| Ipv4Addr::from_bits(trial.ends.source.0.0 as u32));
+        let is_set = |(transaction, field): (&Transaction, _)| {
+            transaction.numbers(field, trial.direction).any(|flag| flag != 0)
+        };
+        searcher.begin(sender, trial.transaction.zip(database.dce_order).is_some_and(is_set));
         program.searches.iter().all(|search| {
-            let mut matches =
-                |bytes: &[u8]| scratch.searcher.matches(search, bytes, &mut scratch.tracer);
+            let mut is_present = false;
+            let mut matches = |bytes: &[u8]| {
+                let Some(bytes) = search.pipeline.run(bytes, workspace) else { return false };
+                is_present = true;
+                let mut lookups = search.lookups.iter();
+                search.when_present
+                    && searcher.matches(search, bytes, tracer)
+                    && lookups
+                        .all(|&lookup| self.shared.datasets.run(&database.datasets, lookup, bytes))
+            };
             let found = match search.buffer {
                 Buffer::Payload => {
                     payloads.iter().any(|payload| !payload.is_empty() && matches(payload))
@@ -59,11 +90,18 @@ impl<T: Tracer> Session<'_, '_, T> {
                     .packet
                     .and_then(|(packet, bytes)| header_bytes(header, packet, bytes))
                     .is_some_and(matches),
-                Buffer::Field(field) => trial.transaction.is_some_and(|transaction| {
-                    transaction.buffers(field, trial.direction).any(matches)
-                }),
+                Buffer::Address(side) => match trial.ends.ip(side) {
+                    IpAddr::V4(address) => matches(&address.octets()),
+                    IpAddr::V6(address) => matches(&address.octets()),
+                },
+                Buffer::Field(field) | Buffer::Request(field) => {
+                    trial.transaction.is_some_and(|transaction| {
+                        transaction.buffers(field, trial.side_of(search.buffer)).any(matches)
+                    })
+                }
             };
-            scratch.tracer.test(search.span, found);
+            let found = found || (search.when_absent && !is_present);
+            tracer.test(search.span, found);
             found
         })
     }
@@ -77,6 +115,9 @@ impl<T: Tracer> Session<'_, '_, T> {
 
     /// Applies a matched rule's effects at once, for the rules after it, and queues its alert.
     pub(super) fn fire(&mut self, id: RuleId, trial: &Trial, evidence: Evidence) {
+        for (variable, text) in self.scratch.searcher.captured.drain(..) {
+            self.flow.set_text(variable, text);
+        }
         for effect in &self.database.rule(id).effects {
             self.apply(&effect.value, &trial.ends);
         }

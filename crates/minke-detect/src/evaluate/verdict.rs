@@ -1,6 +1,6 @@
 //! Turns one subject's matches into alerts and a verdict.
 
-use minke_rules::model::{Action, Effect, Rule, ThresholdKind, Track};
+use minke_rules::model::{Action, AlertFilterKind, Condition, Effect, Rule, ThresholdKind, Track};
 
 use super::threshold::{self, Period};
 use super::{Alert, Evidence, Match, Session};
@@ -19,29 +19,27 @@ impl<T: Tracer> Session<'_, '_, T> {
 
     /// Reports the matches in rule order, up to any `pass`, and says whether the packet is dropped.
     pub(super) fn pronounce(&mut self, mut report: impl FnMut(Alert)) -> bool {
-        let mut drop = self.flow.fate == Some(Action::Drop);
+        let mut drop = self.flow.fate.is_some_and(Action::blocks);
         if self.scratch.matches.is_empty() {
             return drop;
         }
         let mut matches = std::mem::take(&mut self.scratch.matches);
         matches.sort_by_key(|found| found.rule);
         for Match { rule: id, direction, evidence } in matches.drain(..) {
-            let rule = self.database.rule(id);
-            let (acts, alerts) = self.filter(id, rule, &self.subject.ends_facing(direction));
-            let takes_effect =
-                rule.action == Action::Pass || (rule.action == Action::Drop && self.scratch.inline);
+            let (rule, ends) = (self.database.rule(id), self.subject.ends_facing(direction));
+            let (acts, passes_filters) = self.filter(id, rule, &ends);
+            let action = self.action(id, rule, &ends);
+            let alerts = rule.alerts && (action != Action::Pass || rule.action == Action::Pass);
+            let takes_effect = action == Action::Pass || (action.blocks() && self.scratch.inline);
             if acts && takes_effect && covers_flow(self.database.compiled(id), rule, &evidence) {
-                self.flow.fate = self.flow.fate.or(Some(rule.action));
+                self.flow.fate = self.flow.fate.or(Some(action));
             }
             if rule.effects.iter().any(|effect| effect.value == Effect::Bypass) {
                 self.flow.fate = self.flow.fate.or(Some(Action::Pass));
             }
-            if acts && rule.action == Action::Pass {
-                break;
-            }
-            drop |= acts && rule.action == Action::Drop;
-            self.scratch.alerts_suppressed += u64::from(rule.alerts && !alerts);
-            if rule.alerts && alerts {
+            drop |= acts && action.blocks();
+            self.scratch.alerts_suppressed += u64::from(alerts && !passes_filters);
+            if alerts && passes_filters {
                 self.flow.alerted = true;
                 let latest =
                     self.flow.transactions.iter().rfind(|open| !open.transaction.is_frame());
@@ -55,15 +53,38 @@ impl<T: Tracer> Session<'_, '_, T> {
                 };
                 report(Alert {
                     rule,
+                    action,
+                    stored: &self.flow.stored(&self.database.names).collect::<Vec<_>>(),
                     direction,
                     stream,
                     transaction: open.map(|open| &open.transaction),
                 });
             }
+            if acts && action == Action::Pass {
+                break;
+            }
         }
         self.scratch.matches = matches;
         self.scratch.stream_evidence.clear();
         drop
+    }
+
+    /// The rule's action, or that of a `rate_filter` whose rate this match exceeds.
+    fn action(&mut self, id: RuleId, rule: &Rule, ends: &Ends) -> Action {
+        let mut chosen = rule.action;
+        for (index, filter) in threshold::concerning(&self.database.filters, rule).enumerate() {
+            if let AlertFilterKind::Rate { allowed, action, timeout_seconds } = &filter.kind
+                && self.shared.exceeds(
+                    (id, index),
+                    (allowed, *timeout_seconds),
+                    ends,
+                    self.subject.time,
+                )
+            {
+                chosen = *action;
+            }
+        }
+        chosen
     }
 
     /// Whether a match takes its action, and whether it alerts. A threshold only quietens a rule,
@@ -90,7 +111,8 @@ impl<T: Tracer> Session<'_, '_, T> {
 
 /// Whether a `pass` or `drop` applies to the rest of the flow, and not to this packet alone.
 fn covers_flow(compiled: &CompiledRule, rule: &Rule, evidence: &Evidence) -> bool {
-    let is_header_only = rule.inspections.is_empty() && rule.conditions.is_empty();
+    let is_header_only = rule.inspections.is_empty()
+        && rule.conditions.iter().all(|test| matches!(test.value, Condition::Address(..)));
     *evidence != Evidence::Packet
         || is_header_only
         || compiled.application.is_some()

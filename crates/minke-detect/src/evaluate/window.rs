@@ -36,6 +36,8 @@ pub(super) struct Window {
     pub(super) turn_start: usize,
     /// How many pieces have come since.
     pub(super) pieces: u32,
+    /// Whether the last of them came before the protocol was known.
+    pub(super) is_unrecognized: bool,
     /// How many strides have been judged since.
     strides: usize,
     turn_is_over: bool,

@@ -8,19 +8,20 @@
 
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
 use minke_match::Algorithm;
 use minke_net::Direction;
 use minke_proto::Recognition;
-use minke_rules::model::{Buffer, PortSet, Rule, Side};
-use minke_rules::{FieldId, ProtocolId, ProtocolSet};
+use minke_rules::ProtocolSet;
+use minke_rules::model::{PortSet, Rule, Side};
 
 use super::addresses::AddressIndex;
+use super::fields::{FieldGroups, FieldKey};
 use super::ports::{self, PortClasses};
 use super::trigger::{self, Trigger};
 use super::{Member, Prefilter};
 use crate::Ends;
-use crate::compile::{CompiledRule, Habitat, RuleId, Scope, Traits};
+use crate::compile::{CompiledRule, Habitat, RuleId, Scope, Traits, field_in};
+use crate::transform::Pipeline;
 
 type LazyPrefilter = OnceLock<Option<Box<Prefilter>>>;
 
@@ -36,15 +37,6 @@ struct RawMember {
     ports: Option<(Side, Arc<PortSet>)>,
 }
 
-#[derive(Debug, Default)]
-struct FieldGroup {
-    members: Vec<Member>,
-    prefilter: OnceLock<Prefilter>,
-}
-
-/// A buffer of a protocol, or with `None` any part of that protocol.
-type FieldKey = (ProtocolId, Direction, Option<FieldId>);
-
 #[derive(Debug)]
 pub(crate) struct Groups {
     algorithm: Algorithm,
@@ -54,7 +46,7 @@ pub(crate) struct Groups {
     general: Box<[[LazyPrefilter; LANES]]>,
     /// By port class, then side, then lane.
     by_port: Box<[[[LazyPrefilter; LANES]; 2]]>,
-    fields: HashMap<FieldKey, FieldGroup>,
+    fields: FieldGroups,
     pub(crate) addresses: AddressIndex,
 }
 
@@ -62,7 +54,7 @@ pub(crate) struct Groups {
 pub(crate) struct GroupsBuilder {
     algorithm: Algorithm,
     raw: Vec<RawMember>,
-    fields: HashMap<FieldKey, FieldGroup>,
+    fields: FieldGroups,
     addresses: AddressIndex,
 }
 
@@ -74,22 +66,19 @@ impl GroupsBuilder {
         compiled: &CompiledRule,
         habitat: Option<Habitat>,
     ) {
-        let (buffer, trigger) = trigger::choose(rule, compiled);
+        let (target, trigger) = trigger::choose(rule, compiled);
         let &CompiledRule { needs, needs_bits, sets_bits, application, .. } = compiled;
         let member = Member { rule: id, trigger, needs, needs_bits, sets_bits };
         if let Some(Habitat { protocols, directions, .. }) = habitat {
-            let field = match buffer {
-                Some(Buffer::Field(field)) => Some(field),
-                _ => None,
-            };
+            let field = target.and_then(|(buffer, _)| field_in(buffer)).map(|(field, _)| field);
+            let transforms = target.map_or(&[][..], |(_, transforms)| transforms);
             for protocol in
                 minke_proto::protocols().iter().filter(|known| protocols.contains(known.id))
             {
                 for direction in
                     Direction::BOTH.into_iter().filter(|&direction| directions[direction])
                 {
-                    let group = self.fields.entry((protocol.id, direction, field)).or_default();
-                    group.members.push(member.clone());
+                    self.fields.add((protocol.id, direction, field), transforms, member.clone());
                 }
             }
             return;
@@ -106,6 +95,14 @@ impl GroupsBuilder {
                 .into_iter()
                 .find(|(_, ports)| !is_rare && !header.either_way && ports::is_narrow(ports))
                 .map(|(side, ports)| (side, Arc::clone(ports)));
+        if ports.is_some() && header.services.is_some_and(|services| !services.is_empty()) {
+            // On its services, the rule applies to every port.
+            self.raw.push(RawMember {
+                member: member.clone(),
+                application: header.services,
+                ports: None,
+            });
+        }
         self.raw.push(RawMember { member, application, ports });
     }
 
@@ -130,15 +127,8 @@ impl Groups {
         GroupsBuilder { algorithm, ..GroupsBuilder::default() }
     }
 
-    pub(crate) fn for_field(
-        &self,
-        protocol: ProtocolId,
-        direction: Direction,
-        field: Option<FieldId>,
-    ) -> Option<&Prefilter> {
-        let group = self.fields.get(&(protocol, direction, field))?;
-        let build = || Prefilter::new(&group.members.iter().collect::<Vec<_>>(), self.algorithm);
-        Some(group.prefilter.get_or_init(build))
+    pub(crate) fn for_field(&self, key: FieldKey) -> impl Iterator<Item = &(Pipeline, Prefilter)> {
+        self.fields.get(key, self.algorithm)
     }
 
     pub(crate) fn for_payload(

@@ -4,6 +4,7 @@
 //! kind of buffer, and [`Groups`] knows which prefilters a buffer needs.
 
 mod addresses;
+mod fields;
 mod groups;
 mod ports;
 mod position;

@@ -2,14 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use minke_proto::Stage;
+use minke_proto::{Sides, Stage};
 use minke_rules::model::{
     Buffer, Comparison, Condition, Content, Inspection, Operand, PacketNumber, Rule, Step,
     Transform,
 };
 
 use super::rarity;
-use crate::compile::{CompiledRule, Scope};
+use crate::compile::{CompiledRule, Scope, field_in, looks_back};
 
 /// Literals on the raw payload are cut to this, which bounds what a stream must carry over.
 pub(crate) const MAX_STREAM_LITERAL: usize = 32;
@@ -72,8 +72,11 @@ impl Bounds {
     }
 }
 
+/// The bytes that a trigger looks at: a buffer, after these transforms.
+pub(super) type Target<'a> = (Buffer, &'a [Transform]);
+
 struct Choice<'a> {
-    buffer: Buffer,
+    target: Target<'a>,
     bytes: &'a [u8],
     caseless: bool,
     bounds: Bounds,
@@ -81,15 +84,16 @@ struct Choice<'a> {
     merit: u32,
 }
 
-/// The trigger, and the buffer that it looks at. A rule on transactions has `None` for a buffer if
-/// any part may concern it.
-pub(super) fn choose(rule: &Rule, compiled: &CompiledRule) -> (Option<Buffer>, Trigger) {
+/// The trigger, and what it looks at. A rule on transactions has `None` if any part may concern it.
+pub(super) fn choose<'a>(rule: &'a Rule, compiled: &CompiledRule) -> (Option<Target<'a>>, Trigger) {
+    let looks_back = looks_back(rule, compiled.needs);
     let on_transactions = matches!(compiled.scope, Scope::Transaction(_));
     let inspections = || {
-        rule.inspections.iter().filter(|inspection| match inspection.buffer {
-            Buffer::Payload => !on_transactions,
-            Buffer::Field(_) => true,
-            Buffer::Header(_) => false,
+        rule.inspections.iter().filter(|inspection| match field_in(inspection.buffer) {
+            Some((_, sides)) => {
+                !(inspection.allows_absence() || (looks_back && sides == Sides::ToServer))
+            }
+            None => inspection.buffer == Buffer::Payload && !on_transactions,
         })
     };
     let choices = inspections().flat_map(|inspection| choices(inspection, compiled.scope));
@@ -109,16 +113,16 @@ pub(super) fn choose(rule: &Rule, compiled: &CompiledRule) -> (Option<Buffer>, T
                 _ => None,
             })
         });
-        payload
-            .chain(fields)
-            .find_map(|(buffer, size)| Some((Some(buffer), Trigger::Size(few_sizes(size)?))))
+        payload.chain(fields).find_map(|(buffer, size)| {
+            Some((Some((buffer, &[][..])), Trigger::Size(few_sizes(size)?)))
+        })
     };
     let Some(best) = best else {
         let latest =
             inspections().map(|inspection| inspection.buffer).max_by_key(|&buffer| is_body(buffer));
-        return sized().unwrap_or((latest, Trigger::Always));
+        return sized().unwrap_or((latest.map(|buffer| (buffer, &[][..])), Trigger::Always));
     };
-    let buffer = Some(best.buffer);
+    let buffer = Some(best.target);
     let literal = Literal {
         bytes: best.bytes.into(),
         caseless: best.caseless,
@@ -144,7 +148,7 @@ fn few_sizes(size: Comparison) -> Option<RangeInclusive<u32>> {
 }
 
 fn is_body(buffer: Buffer) -> bool {
-    matches!(buffer, Buffer::Field(field) if minke_proto::field(field).stage == Stage::Body)
+    field_in(buffer).is_some_and(|(field, _)| minke_proto::field(field).stage > Stage::Head)
 }
 
 /// Each content that must be present, with the bounds that the steps before it imply.
@@ -160,7 +164,7 @@ fn choices(inspection: &Inspection, scope: Scope) -> impl Iterator<Item = Choice
             };
             choice(inspection, content, bounds)
         }
-        Step::Regex(_) | Step::ByteJump(_) | Step::ByteExtract(_) | Step::ByteMath(_) => {
+        other if other.moves_cursor() => {
             cursor = (0, UNBOUNDED);
             None
         }
@@ -184,19 +188,27 @@ fn possible_ends(content: &Content, cursor: (i64, i64)) -> (i64, i64) {
 }
 
 fn choice<'a>(
-    inspection: &Inspection,
+    inspection: &'a Inspection,
     content: &'a Content,
     mut bounds: Bounds,
 ) -> Option<Choice<'a>> {
     let mut bytes = &*content.bytes;
-    // The buffer is scanned as it is, so the literal must not rely on what a transform adds.
-    for transform in &inspection.transforms {
-        match transform {
-            Transform::DotPrefix => {
-                bytes = bytes.strip_prefix(b".").unwrap_or(bytes);
-                bounds = Bounds { at_end: bounds.at_end, ..Bounds::ANYWHERE };
-            }
+    // Where transforms only change case or add a dot, the buffer is scanned as it is.
+    let is_slight = |transform: &Transform| {
+        use Transform::*;
+        matches!(transform, DotPrefix | Lowercase | Uppercase | LowercaseHeaderNames)
+    };
+    let (mut view, mut caseless) = (&inspection.transforms[..], content.caseless);
+    while let [earlier @ .., last] = view
+        && is_slight(last)
+    {
+        if *last == Transform::DotPrefix {
+            bytes = bytes.strip_prefix(b".").unwrap_or(bytes);
+            bounds = Bounds { at_end: bounds.at_end, ..Bounds::ANYWHERE };
+        } else {
+            caseless = true;
         }
+        view = earlier;
     }
     if inspection.buffer == Buffer::Payload && bytes.len() > MAX_STREAM_LITERAL {
         let each: Vec<u32> = rarity::of_each_byte(bytes).collect();
@@ -208,7 +220,7 @@ fn choice<'a>(
         bounds.at_end &= cut == 0;
     }
     let (mut bits, mut bonus) = (rarity::of_each_byte(bytes).take(64).sum::<u32>().min(80), 0);
-    if let Buffer::Field(field) = inspection.buffer {
+    if let Some((field, _)) = field_in(inspection.buffer) {
         if MONOTONOUS.contains(&minke_proto::field(field).keyword.names[0]) {
             bits = bits.min(4);
         } else if !is_body(inspection.buffer) {
@@ -222,8 +234,14 @@ fn choice<'a>(
     if content.fast_pattern.is_some() && bits >= WEAK_BITS {
         bonus += 40;
     }
-    let caseless = content.caseless && bytes.iter().any(u8::is_ascii_alphabetic);
-    let choice =
-        Choice { buffer: inspection.buffer, bytes, caseless, bounds, bits, merit: bits + bonus };
+    caseless &= bytes.iter().any(u8::is_ascii_alphabetic);
+    let choice = Choice {
+        target: (inspection.buffer, view),
+        bytes,
+        caseless,
+        bounds,
+        bits,
+        merit: bits + bonus,
+    };
     (!bytes.is_empty()).then_some(choice)
 }

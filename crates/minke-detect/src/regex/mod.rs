@@ -28,6 +28,20 @@ pub(crate) enum CompiledRegex {
     Backtracking(pcre2::bytes::Regex),
 }
 
+/// A pattern whose groups are wanted.
+#[derive(Debug)]
+pub(crate) struct Groups(pcre2::bytes::Regex);
+
+impl Groups {
+    pub(crate) fn new(regex: &Regex) -> Result<Self, pcre2::Error> {
+        build_backtracking(regex, true).map(Self)
+    }
+
+    pub(crate) fn find<'a>(&self, subject: &'a [u8]) -> Option<pcre2::bytes::Captures<'a>> {
+        self.0.captures(subject).ok().flatten()
+    }
+}
+
 /// Says what is wrong with a pattern, if anything. Far cheaper than compiling it for use.
 pub(crate) fn check(regex: &Regex) -> Result<(), String> {
     match build_backtracking(regex, false) {

@@ -6,23 +6,27 @@
 //! the starts that have led nowhere, so it never tries one twice. Variables and regexes escape the
 //! second, and are held by a budget instead.
 
-mod base64;
 mod literal;
 mod number;
 mod program;
+mod structure;
 
+use std::net::Ipv4Addr;
 use std::ops::Range;
 
-use minke_rules::model::Transform;
+use minke_rules::model::{Base64Mode, Capture, TextVariable};
 
 use self::number::Variables;
 use self::program::{ContentSearch, Instruction, Operation};
 pub(crate) use self::program::{Program, Search};
-use crate::regex::{CompiledRegex, GaveUp};
+use crate::regex::{CompiledRegex, GaveUp, Groups};
 use crate::trace::Tracer;
+use crate::transform::{base64, stretch};
 
 /// Bytes that steps without a memory of failure may cover in one search: about 10 ms.
 const BUDGET_BYTES: usize = 32 << 20;
+/// The most that is stored of a regex's group.
+const CAPTURE_LIMIT: usize = 4096;
 /// The least that such a step is charged.
 const STEP_BYTES: usize = 64;
 
@@ -43,6 +47,10 @@ pub(crate) struct Searcher {
     dead_ends: Vec<Range<usize>>,
     spare_buffers: Vec<Vec<u8>>,
     budget: usize,
+    /// The sender of the bytes, if its address is IPv4.
+    sender: Option<Ipv4Addr>,
+    /// What the regexes of the rule being tried have captured.
+    pub(crate) captured: Vec<(TextVariable, Box<[u8]>)>,
     /// Searches that a limit ended before their answer was known.
     pub(crate) abandoned: u64,
 }
@@ -56,6 +64,13 @@ struct Scene<'a, T> {
 }
 
 impl Searcher {
+    /// Starts on a rule, with what some steps must know of the traffic.
+    pub(crate) fn begin(&mut self, sender: Option<Ipv4Addr>, dce_is_big_endian: bool) {
+        (self.sender, self.variables.dce_is_big_endian) = (sender, dce_is_big_endian);
+        self.captured.clear();
+    }
+
+    /// Runs a search's instructions on `bytes`, which have been through its pipeline.
     pub(crate) fn matches(
         &mut self,
         search: &Search,
@@ -63,19 +78,20 @@ impl Searcher {
         tracer: &mut impl Tracer,
     ) -> bool {
         self.budget = BUDGET_BYTES;
-        if search.transforms.is_empty() {
-            return self.run(&search.instructions, bytes, tracer);
-        }
-        let mut transformed = self.spare_buffer();
-        transformed.extend_from_slice(bytes);
-        for transform in &search.transforms {
-            match transform {
-                Transform::DotPrefix => transformed.insert(0, b'.'),
+        self.run(&search.instructions, bytes, tracer)
+    }
+
+    fn capture(&mut self, groups: &Groups, captures: &[Capture], subject: &[u8]) {
+        let Some(found) = groups.find(subject) else { return };
+        for (capture, place) in captures.iter().zip(1..) {
+            let group =
+                capture.group.as_ref().map_or_else(|| found.get(place), |name| found.name(name));
+            if let Some(text) = group.map(|group| group.as_bytes()) {
+                self.captured.retain(|(variable, _)| *variable != capture.into);
+                self.captured
+                    .push((capture.into.clone(), text[..text.len().min(CAPTURE_LIMIT)].into()));
             }
         }
-        let found = self.run(&search.instructions, &transformed, tracer);
-        self.spare_buffers.push(transformed);
-        found
     }
 
     fn spare_buffer(&mut self) -> Vec<u8> {
@@ -126,6 +142,28 @@ impl Searcher {
                     _ => return self.abandon(),
                 }
             }
+            Operation::Capture { groups, relative, captures } => {
+                self.capture(groups, captures, &bytes[if *relative { cursor } else { 0 }..]);
+                Some(cursor)
+            }
+            Operation::Remaining(relation, count) => stay_if(
+                relation.holds((bytes.len() - cursor) as u64, self.variables.unsigned(*count)),
+            ),
+            Operation::Entropy(_) | Operation::Asn1(_) if !self.spend(bytes.len().min(4096)) => {
+                return self.abandon();
+            }
+            Operation::Entropy(test) => stay_if(structure::has_entropy(test, bytes)),
+            Operation::Asn1(test) => stay_if(structure::has_asn1_fault(test, bytes, cursor)),
+            Operation::BerData(identifier) => {
+                structure::element(bytes, cursor, *identifier).map(|(start, _)| start)
+            }
+            Operation::BerSkip { identifier, optional } => {
+                structure::element(bytes, cursor, *identifier)
+                    .map_or(stay_if(*optional), |(_, end)| end)
+            }
+            Operation::FtpBounce => {
+                stay_if(structure::is_bounce(stretch(bytes, cursor, Some(256)), self.sender))
+            }
             Operation::Size(size) => stay_if(size.holds(bytes.len() as u64)),
             Operation::IsDataAt { index, relative, negated } => {
                 // From the cursor it counts bytes; from the start it is an index.
@@ -140,11 +178,8 @@ impl Searcher {
             Operation::ByteMath(math) => self.variables.calculate(math, bytes, cursor),
             Operation::Base64 { length, offset, relative, instructions } => {
                 let start = *offset as usize + if *relative { cursor } else { 0 };
-                let text = bytes.get(start..).unwrap_or_default();
-                let text =
-                    &text[..length.map_or(text.len(), |length| text.len().min(length as usize))];
                 let mut decoded = self.spare_buffer();
-                base64::decode_prefix(text, &mut decoded);
+                base64::decode(stretch(bytes, start, *length), Base64Mode::Rfc4648, &mut decoded);
                 let affordable = self.spend(decoded.len());
                 let found = !decoded.is_empty() && self.run(instructions, &decoded, scene.tracer);
                 self.spare_buffers.push(decoded);

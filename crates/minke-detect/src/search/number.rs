@@ -7,13 +7,16 @@ use minke_rules::model::{
 
 /// The values that `byte_extract` and `byte_math` have stored during one try of one rule.
 #[derive(Debug, Default)]
-pub(crate) struct Variables([u64; Variable::LIMIT]);
+pub(crate) struct Variables {
+    values: [u64; Variable::LIMIT],
+    pub(super) dce_is_big_endian: bool,
+}
 
 impl Variables {
-    fn unsigned(&self, operand: Operand) -> u64 {
+    pub(super) fn unsigned(&self, operand: Operand) -> u64 {
         match operand {
             Operand::Number(number) => number.cast_unsigned(),
-            Operand::Variable(Variable(index)) => self.0[usize::from(index)],
+            Operand::Variable(Variable(index)) => self.values[usize::from(index)],
         }
     }
 
@@ -39,7 +42,10 @@ impl Variables {
             NumberEncoding::Text(base) => parse_text(field, base)?,
             _ if length > 8 => return None,
             NumberEncoding::BigEndian => (field.iter().fold(0, push), length),
-            NumberEncoding::LittleEndian => (field.iter().rev().fold(0, push), length),
+            NumberEncoding::Dce if self.dce_is_big_endian => (field.iter().fold(0, push), length),
+            NumberEncoding::LittleEndian | NumberEncoding::Dce => {
+                (field.iter().rev().fold(0, push), length)
+            }
         };
         Some((number, start + used))
     }
@@ -79,7 +85,7 @@ impl Variables {
         cursor: usize,
     ) -> Option<usize> {
         let (number, after) = self.read(&extract.read, bytes, cursor)?;
-        self.0[usize::from(extract.into.0)] = masked(number, &extract.read)
+        self.values[usize::from(extract.into.0)] = masked(number, &extract.read)
             .wrapping_mul(extract.multiplier.into())
             .checked_next_multiple_of(extract.align.into())?;
         Some(after)
@@ -103,7 +109,7 @@ impl Variables {
             MathOperator::ShiftLeft => left.unbounded_shl(shift),
             MathOperator::ShiftRight => left.unbounded_shr(shift),
         };
-        self.0[usize::from(math.into.0)] = masked(result, &math.read);
+        self.values[usize::from(math.into.0)] = masked(result, &math.read);
         Some(after)
     }
 }

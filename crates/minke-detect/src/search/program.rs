@@ -1,12 +1,13 @@
 //! An inspection's steps, made ready to run.
 
 use minke_rules::model::{
-    Buffer, ByteExtract, ByteJump, ByteMath, ByteTest, Comparison, Inspection, Located, Operand,
-    Span, Step, Transform,
+    Asn1, Buffer, ByteExtract, ByteJump, ByteMath, ByteTest, Capture, Comparison, Entropy,
+    Inspection, Located, Lookup, Operand, Relation, Span, Step,
 };
 
 use super::literal::Literal;
-use crate::regex::CompiledRegex;
+use crate::regex::{CompiledRegex, Groups};
+use crate::transform::Pipeline;
 
 /// The inspections of one rule. Most rules are never tried, so this is built on first use.
 #[derive(Debug)]
@@ -19,8 +20,13 @@ pub(crate) struct Program {
 pub(crate) struct Search {
     pub(crate) buffer: Buffer,
     pub(crate) span: Span,
-    pub(super) transforms: Box<[Transform]>,
+    pub(crate) pipeline: Pipeline,
     pub(super) instructions: Box<[Instruction]>,
+    /// What is asked of datasets once the instructions have matched.
+    pub(crate) lookups: Box<[Lookup]>,
+    /// Whether a missing buffer matches, and whether one that is there can.
+    pub(crate) when_absent: bool,
+    pub(crate) when_present: bool,
 }
 
 #[derive(Debug)]
@@ -42,7 +48,22 @@ pub(super) enum Operation {
         relative: bool,
         negated: bool,
     },
+    /// Stores the groups of the regex that follows it.
+    Capture {
+        groups: Groups,
+        relative: bool,
+        captures: Box<[Capture]>,
+    },
     Size(Comparison),
+    Remaining(Relation, Operand),
+    Entropy(Entropy),
+    Asn1(Asn1),
+    BerData(u8),
+    BerSkip {
+        identifier: u8,
+        optional: bool,
+    },
+    FtpBounce,
     IsDataAt {
         index: Operand,
         relative: bool,
@@ -79,11 +100,18 @@ impl Program {
         if !inspections.iter().any(|inspection| has(inspection, sets_variable)) {
             order.sort_by_key(|inspection| has(inspection, |step| matches!(step, Step::Regex(_))));
         }
+        // A dataset should change only if all else has matched.
+        order.sort_by_key(|inspection| {
+            has(inspection, |step| matches!(step, Step::Lookup(lookup) if lookup.writes()))
+        });
         let search = |inspection: &Inspection| Search {
             buffer: inspection.buffer,
             span: inspection.span,
-            transforms: inspection.transforms.as_slice().into(),
+            pipeline: Pipeline::new(&inspection.transforms),
             instructions: compile(&inspection.steps),
+            lookups: inspection.lookups().collect(),
+            when_absent: inspection.allows_absence(),
+            when_present: !has(inspection, |step| *step == Step::Absent { or_else: false }),
         };
         Self { searches: order.into_iter().map(search).collect() }
     }
@@ -98,18 +126,34 @@ fn compile(steps: &[Located<Step>]) -> Box<[Instruction]> {
     let mut instructions = Vec::with_capacity(steps.len());
     let mut cursor_is_read = false;
     for (index, step) in steps.iter().enumerate().rev() {
-        let operation = operation(&step.value, cursor_is_read);
-        cursor_is_read = is_relative(&step.value) || (cursor_is_read && !moves_cursor(&step.value));
+        let Some(operation) = operation(&step.value, cursor_is_read) else { continue };
+        cursor_is_read = step.value.is_relative() || (cursor_is_read && !step.value.moves_cursor());
         let after_variable = first_variable.is_some_and(|first| first < index);
         let (span, reads_cursor) = (step.span, cursor_is_read);
-        instructions.push(Instruction { operation, span, reads_cursor, after_variable });
+        for operation in [operation].into_iter().chain(capture(&step.value)) {
+            instructions.push(Instruction { operation, span, reads_cursor, after_variable });
+        }
     }
     instructions.reverse();
     instructions.into()
 }
 
-fn operation(step: &Step, cursor_is_read: bool) -> Operation {
-    match step {
+fn capture(step: &Step) -> Option<Operation> {
+    let Step::Regex(regex) = step else { return None };
+    let groups = (!regex.captures.is_empty()).then(|| Groups::new(regex).ok())??;
+    Some(Operation::Capture { groups, relative: regex.relative, captures: regex.captures.clone() })
+}
+
+/// `None` for a step that concerns the buffer as a whole.
+fn operation(step: &Step, cursor_is_read: bool) -> Option<Operation> {
+    Some(match step {
+        Step::Lookup(_) | Step::Absent { .. } => return None,
+        &Step::Remaining(relation, count) => Operation::Remaining(relation, count),
+        Step::Entropy(entropy) => Operation::Entropy(*entropy),
+        Step::Asn1(asn1) => Operation::Asn1(*asn1),
+        Step::BerData(identifier) => Operation::BerData(*identifier),
+        &Step::BerSkip { identifier, optional } => Operation::BerSkip { identifier, optional },
+        Step::FtpBounce => Operation::FtpBounce,
         Step::Content(content) => Operation::Content(ContentSearch {
             literal: Literal::new(&content.bytes, content.caseless),
             negated: content.negated,
@@ -137,7 +181,7 @@ fn operation(step: &Step, cursor_is_read: bool) -> Operation {
             relative: base64.relative,
             instructions: compile(&base64.steps),
         },
-    }
+    })
 }
 
 fn sets_variable(step: &Step) -> bool {
@@ -145,28 +189,5 @@ fn sets_variable(step: &Step) -> bool {
         Step::ByteExtract(_) | Step::ByteMath(_) => true,
         Step::Base64(base64) => base64.steps.iter().any(|step| sets_variable(&step.value)),
         _ => false,
-    }
-}
-
-fn is_relative(step: &Step) -> bool {
-    match step {
-        Step::Content(content) => content.relative,
-        Step::Regex(regex) => regex.relative,
-        Step::Size(_) => false,
-        Step::IsDataAt { relative, .. } => *relative,
-        Step::ByteTest(ByteTest { read, .. })
-        | Step::ByteJump(ByteJump { read, .. })
-        | Step::ByteExtract(ByteExtract { read, .. })
-        | Step::ByteMath(ByteMath { read, .. }) => read.relative,
-        Step::Base64(base64) => base64.relative,
-    }
-}
-
-fn moves_cursor(step: &Step) -> bool {
-    match step {
-        Step::Content(content) => !content.negated,
-        Step::Regex(regex) => !regex.negated,
-        Step::ByteJump(_) | Step::ByteExtract(_) | Step::ByteMath(_) => true,
-        Step::Size(_) | Step::IsDataAt { .. } | Step::ByteTest(_) | Step::Base64(_) => false,
     }
 }

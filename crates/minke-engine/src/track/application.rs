@@ -105,6 +105,13 @@ impl Talk<'_, '_> {
     /// Says whether the current packet was noted along with the bytes.
     fn data(&mut self, direction: Direction, place: Place, mut is_payload: bool) -> bool {
         if self.state.encrypted {
+            // Raw rules are done with the flow, but its parser may still follow the records.
+            if !self.state.conversation.is_over() {
+                let (bytes, ports) = (place.bytes(self.frames, self.plan.arena()), self.ports());
+                let direction = self.corrected(direction);
+                self.state.conversation.feed_stream(self.parsers, direction, bytes, ports);
+                self.note_parsed();
+            }
             return false;
         }
         if self.flow.tcp().is_some_and(TcpSession::is_midstream) {

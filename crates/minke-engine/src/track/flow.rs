@@ -3,7 +3,7 @@
 use minke_capture::Frame;
 use minke_detect::{FlowFacts, Place, View};
 use minke_net::{Delivery, Direction, Fate, FlowIndex, IpVersion, PerDirection, Transport};
-use minke_output::FlowTotals;
+use minke_proto::PacketEvents;
 
 use super::{FlowSnapshot, Occasion, Sighting, Tracker};
 
@@ -37,6 +37,7 @@ impl Tracker<'_> {
         sighting: &Sighting,
         frame: &Frame,
         frames: &[u8],
+        events: &mut PacketEvents,
     ) -> Option<FlowSnapshot> {
         let packet = &sighting.packet;
         let payload = sighting.bytes.part(packet.payload);
@@ -48,7 +49,7 @@ impl Tracker<'_> {
         };
         let is_first = self.flows.get(index).0.packets()[direction] == 1;
         let (direction, established) = match packet.transport {
-            Transport::Tcp(_) => self.track_segment(index, direction, sighting, frames),
+            Transport::Tcp(_) => self.track_segment(index, direction, sighting, frames, events),
             transport => {
                 let mut talk = self.talk(index, frames);
                 let direction = talk.datagram(direction, payload, transport == Transport::Udp);
@@ -84,6 +85,7 @@ impl Tracker<'_> {
         direction: Direction,
         sighting: &Sighting,
         frames: &[u8],
+        events: &mut PacketEvents,
     ) -> (Direction, bool) {
         let packet = &sighting.packet;
         let payload = sighting.bytes.part(packet.payload);
@@ -107,6 +109,8 @@ impl Tracker<'_> {
             is_noted |= talk.stream(delivery);
         }
         let direction = talk.corrected(direction);
+        (events.stream, events.recognition) =
+            (segment.events, talk.state.conversation.take_events());
         if !is_noted {
             let view = match segment.fate {
                 _ if was_encrypted => View::Hidden,
@@ -140,7 +144,13 @@ impl Tracker<'_> {
             talk.close();
             self.delivered = delivered;
             let flow = Some(self.snapshot(index, Direction::ToServer, established, false));
-            self.occasions.push(Occasion { steps_end: self.plan.position(), packet: None, flow });
+            self.occasions.push(Occasion {
+                steps_end: self.plan.position(),
+                frame: None,
+                packet: None,
+                events: PacketEvents::default(),
+                flow,
+            });
         }
         !self.occasions.is_empty()
     }
@@ -161,9 +171,12 @@ impl Tracker<'_> {
             established,
             first_this_way,
             recognition,
+            original: state.conversation.original(),
+            packets: flow.packets(),
+            bytes: flow.bytes(),
             stream_sizes,
             started: flow.started(),
         };
-        FlowSnapshot { index, direction, facts, totals: FlowTotals::of_flow(flow) }
+        FlowSnapshot { index, direction, facts }
     }
 }

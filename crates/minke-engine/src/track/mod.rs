@@ -7,11 +7,10 @@ mod flow;
 use minke_capture::{Batch, Frame};
 use minke_detect::{Database, Ends, FlowFacts, FlowMemory, Origin, Place, Plan, StreamTails, View};
 use minke_net::{
-    Defragmenter, Direction, Extent, FlowConfig, FlowIndex, FlowTable, Packet, StreamContext,
-    Undecoded,
+    Anomaly, Defragmenter, Direction, Extent, FlowConfig, FlowIndex, FlowTable, Packet,
+    StreamContext, Undecoded,
 };
-use minke_output::FlowTotals;
-use minke_proto::{Context, Conversation, Recognition};
+use minke_proto::{Context, Conversation, PacketEvents, Recognition};
 use minke_rules::ProtocolId;
 
 use self::announced::Announced;
@@ -36,8 +35,11 @@ pub(crate) struct FlowState {
 #[derive(Debug)]
 pub(crate) struct Occasion {
     pub(crate) steps_end: usize,
-    /// `None` at the end of a flow.
+    /// The index of its frame, or of its last fragment's. `None` at the end of a flow.
+    pub(crate) frame: Option<u32>,
+    /// `None` also for a frame that is broken before its IP header ends.
     pub(crate) packet: Option<Sighting>,
+    pub(crate) events: PacketEvents,
     pub(crate) flow: Option<FlowSnapshot>,
 }
 
@@ -47,8 +49,6 @@ pub(crate) struct Sighting {
     pub(crate) packet: Packet,
     /// The bytes that it was decoded from.
     pub(crate) bytes: Place,
-    /// The index of its frame, or of its last fragment's.
-    pub(crate) frame: u32,
     pub(crate) defragmented: bool,
     /// The occasion of the tunnel's own packet.
     pub(crate) tunnel: Option<u32>,
@@ -59,7 +59,6 @@ pub(crate) struct FlowSnapshot {
     pub(crate) index: FlowIndex,
     pub(crate) direction: Direction,
     pub(crate) facts: FlowFacts,
-    pub(crate) totals: FlowTotals,
 }
 
 pub(crate) struct Tracker<'a> {
@@ -84,12 +83,14 @@ impl<'a> Tracker<'a> {
         described: Vec<ProtocolId>,
     ) -> Self {
         let syn_ack_names_client = settings.stream.midstream || settings.stream.async_oneside;
+        let mut wanted = database.wanted_fields();
+        settings.forced_fields.iter().for_each(|&field| wanted.insert(field));
         Self {
             settings,
             defragmenter: Defragmenter::new(settings.defrag),
             flows: FlowTable::new(FlowConfig { syn_ack_names_client, ..settings.flow }),
             streams: StreamContext::new(settings.stream),
-            parsers: Context::new(settings.protocols.clone(), database.wanted_fields(), described),
+            parsers: Context::new(settings.protocols.clone(), wanted, described),
             plan: Plan::new(database),
             occasions: Vec::new(),
             counters: PacketCounters::default(),
@@ -110,13 +111,19 @@ impl<'a> Tracker<'a> {
                         start: frame.start,
                         end: frame.start + frame.length,
                     });
-                    let sighting =
-                        Sighting { packet, bytes, frame: index, defragmented: false, tunnel: None };
-                    self.track_frame(sighting, frame, batch.bytes());
+                    let sighting = Sighting { packet, bytes, defragmented: false, tunnel: None };
+                    self.track_frame(sighting, (index, frame), batch.bytes());
                 }
-                Err(Undecoded::NotIp | Undecoded::Foreign(_)) => self.counters.not_ip += 1,
+                Err(Undecoded::NotIp) => self.counters.not_ip += 1,
+                Err(Undecoded::Foreign(anomaly)) => {
+                    self.counters.not_ip += 1;
+                    self.track_broken(index, anomaly);
+                }
                 Err(Undecoded::UnsupportedLinkType) => self.counters.unsupported_link += 1,
-                Err(Undecoded::Malformed(_)) => self.counters.undecodable += 1,
+                Err(Undecoded::Malformed(anomaly)) => {
+                    self.counters.undecodable += 1;
+                    self.track_broken(index, anomaly);
+                }
             }
         }
     }
@@ -127,7 +134,12 @@ impl<'a> Tracker<'a> {
     }
 
     /// Tracks a frame's packet, then whatever that packet completes or carries.
-    fn track_frame(&mut self, mut sighting: Sighting, frame: &Frame, frames: &[u8]) {
+    fn track_frame(
+        &mut self,
+        mut sighting: Sighting,
+        (index, frame): (u32, &Frame),
+        frames: &[u8],
+    ) {
         for depth in 0..MAX_WRAPPINGS {
             let bytes = sighting.bytes.bytes(frames, self.plan.arena());
             if self.settings.checksums != Checksums::Ignore
@@ -148,10 +160,22 @@ impl<'a> Tracker<'a> {
                 let tunnel = Some(self.occasions.len() as u32);
                 carried.map(|packet| Sighting { packet, tunnel, ..sighting })
             });
-            let flow = self.track_packet(&sighting, frame, frames);
+            let mut events = PacketEvents::default();
+            let flow = self.track_packet(&sighting, frame, frames, &mut events);
             let steps_end = self.plan.position();
-            self.occasions.push(Occasion { steps_end, packet: Some(sighting), flow });
-            match carried.or_else(|| self.defragment(&sighting, frame, frames)) {
+            let carried = carried.or_else(|| self.defragment(&mut sighting, frame, frames));
+            events.decoder = sighting.packet.anomalies;
+            if let Some(anomaly) = carried.and_then(|inner| inner.err()?.anomaly()) {
+                events.decoder.insert(anomaly);
+            }
+            self.occasions.push(Occasion {
+                steps_end,
+                frame: Some(index),
+                packet: Some(sighting),
+                events,
+                flow,
+            });
+            match carried {
                 Some(Ok(inner)) => sighting = inner,
                 Some(Err(Undecoded::Malformed(_))) => return self.counters.malformed += 1,
                 Some(Err(_)) | None => return,
@@ -163,18 +187,42 @@ impl<'a> Tracker<'a> {
     /// The datagram that a fragment completes.
     fn defragment(
         &mut self,
-        piece: &Sighting,
+        piece: &mut Sighting,
         frame: &Frame,
         frames: &[u8],
     ) -> Option<Result<Sighting, Undecoded>> {
         piece.packet.fragment?;
         let bytes = piece.bytes.bytes(frames, self.plan.arena());
         self.datagram.clear();
-        self.defragmenter.add(frame.time, &piece.packet, bytes, &mut self.datagram).then(|| {
+        let is_whole = self.defragmenter.add(frame.time, &piece.packet, bytes, &mut self.datagram);
+        if let Some(anomaly) = self.defragmenter.last_anomaly() {
+            piece.packet.anomalies.insert(anomaly);
+        }
+        is_whole.then(|| {
             let packet = minke_net::decode_datagram(&piece.packet, &self.datagram)?;
             let bytes = self.plan.keep(&self.datagram);
             Ok(Sighting { packet, bytes, defragmented: true, ..*piece })
         })
+    }
+
+    /// A frame without a packet is still judged, by the rules on decoder events.
+    fn track_broken(&mut self, frame: u32, anomaly: Anomaly) {
+        let origin = Origin {
+            ends: Ends::UNKNOWN,
+            direction: Direction::ToServer,
+            recognition: Recognition::Pending,
+        };
+        self.plan.packet(&origin, Place::Frames(Extent::default()), View::Hidden);
+        let mut events = PacketEvents::default();
+        events.decoder.insert(anomaly);
+        let steps_end = self.plan.position();
+        self.occasions.push(Occasion {
+            steps_end,
+            frame: Some(frame),
+            packet: None,
+            events,
+            flow: None,
+        });
     }
 
     fn track_flowless(&mut self, sighting: &Sighting) {

@@ -103,7 +103,9 @@ pub(super) fn decode(
     let push = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
     match encoding {
         NumberEncoding::BigEndian => Some((field.iter().fold(0, push), length)),
-        NumberEncoding::LittleEndian => Some((field.iter().rev().fold(0, push), length)),
+        NumberEncoding::LittleEndian | NumberEncoding::Dce => {
+            Some((field.iter().rev().fold(0, push), length))
+        }
         NumberEncoding::Text(base) => {
             let base = if base == 0 { 10 } else { base.into() };
             let text = if length == 0 { bytes } else { field };
@@ -122,7 +124,9 @@ pub(super) fn encode(number: u64, length: usize, encoding: NumberEncoding) -> Op
         NumberEncoding::BigEndian => {
             number.to_be_bytes().get(8_usize.checked_sub(length)?..)?.into()
         }
-        NumberEncoding::LittleEndian => number.to_le_bytes().get(..length)?.into(),
+        NumberEncoding::LittleEndian | NumberEncoding::Dce => {
+            number.to_le_bytes().get(..length)?.into()
+        }
         NumberEncoding::Text(16) => format!("{number:0length$x}").into_bytes(),
         NumberEncoding::Text(8) => format!("{number:0length$o}").into_bytes(),
         NumberEncoding::Text(_) => format!("{number:0length$}").into_bytes(),

@@ -61,6 +61,17 @@ impl Packet {
         )
     }
 
+    /// The shift in TCP's first sound "window scale" option.
+    pub fn tcp_window_scale(&self, bytes: &[u8]) -> Option<u8> {
+        const WINDOW_SCALE: u8 = 3;
+        let Transport::Tcp(_) = self.transport else { return None };
+        let options = options(self.transport_header.of(bytes).get(TCP_HEADER_LENGTH..)?);
+        options.flatten().find_map(|option| match option {
+            (WINDOW_SCALE, &[_, _, shift]) => Some(shift),
+            _ => None,
+        })
+    }
+
     fn ipv4_header<'a>(&self, bytes: &'a [u8]) -> Option<&'a [u8]> {
         (self.version == IpVersion::V4).then(|| self.network_header.of(bytes))
     }

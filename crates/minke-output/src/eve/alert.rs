@@ -2,7 +2,7 @@
 
 use minke_net::Direction;
 use minke_proto::Record;
-use minke_rules::model::{RuleInfo, Side};
+use minke_rules::model::{RuleInfo, Side, Stored};
 
 use super::flow::describe_totals;
 use super::{Eve, Header, describe_endpoints, describe_frame};
@@ -20,6 +20,7 @@ impl Eve {
         if let Some(transaction) = alert.transaction.filter(|transaction| !transaction.is_frame()) {
             json.number("tx_id", transaction.id);
         }
+        describe_stored(&mut json, alert.stored);
         describe_rule(&mut json, alert, fields, &mut self.metadata_order);
         if let Some(tunnel) = &alert.tunnel {
             json.open_object("tunnel");
@@ -29,6 +30,7 @@ impl Eve {
         }
         if let Some(transaction) = alert.transaction.filter(|_| fields.transaction) {
             minke_proto::describe_for_alert(transaction, alert.side(), &mut json);
+            minke_proto::describe_files(transaction, alert.side(), &mut json);
         }
         if let Some(application) = alert.application {
             json.word("app_proto", application);
@@ -56,6 +58,41 @@ impl Eve {
         }
         json.finish();
     }
+}
+
+fn describe_stored(json: &mut Json, stored: &[Stored]) {
+    if stored.is_empty() {
+        return;
+    }
+    json.open_object("metadata");
+    for key in ["flowbits", "flowints", "flowvars", "pktvars"] {
+        let belongs = |entry: &&Stored| match entry {
+            Stored::Bit(_) => key == "flowbits",
+            Stored::Counter(..) => key == "flowints",
+            Stored::Text(.., lasts) => key == if *lasts { "flowvars" } else { "pktvars" },
+        };
+        if !stored.iter().any(|entry| belongs(&entry)) {
+            continue;
+        }
+        if key == "flowints" {
+            json.open_object(key)
+        } else {
+            json.open_array(key)
+        }
+        for entry in stored.iter().filter(belongs) {
+            match *entry {
+                Stored::Bit(name) => json.text("", name.as_bytes()),
+                Stored::Counter(name, value) => json.number_named(name, value.into()),
+                Stored::Text(name, text, _) => {
+                    json.open_object("");
+                    json.text_named(name, text);
+                    json.close();
+                }
+            }
+        }
+        json.close();
+    }
+    json.close();
 }
 
 fn describe_rule(json: &mut Json, alert: &Alert, fields: AlertFields, order: &mut Vec<usize>) {

@@ -61,6 +61,9 @@ impl Eve {
         if self.config.protocols.contains(&transaction.protocol) {
             minke_proto::records(transaction, &mut write);
         }
+        if self.config.anomalies {
+            minke_proto::anomaly_records(transaction, &mut write);
+        }
         if self.config.files {
             minke_proto::file_records(transaction, &mut write);
         }

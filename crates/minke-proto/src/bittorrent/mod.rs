@@ -6,9 +6,7 @@ mod record;
 use minke_rules::ProtocolId;
 
 use self::bencode::Value;
-use crate::ntp::messages::{
-    self, Grammar, Ledger, MESSAGE_NOTE, Message, Next, record_each_message,
-};
+use crate::messages::{self, Grammar, Ledger, MESSAGE_NOTE, Message, Next, record_each_message};
 use crate::parser::{Sample, Verdict};
 use crate::protocol::events;
 use crate::{Context, Protocol, ids};

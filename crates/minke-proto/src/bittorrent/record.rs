@@ -6,7 +6,7 @@ use minke_net::Direction;
 
 use super::bencode::Value;
 use super::{Body, read_message};
-use crate::ntp::messages::{MESSAGE_NOTE, Notation};
+use crate::messages::{MESSAGE_NOTE, Notation};
 use crate::{Record, Transaction};
 
 const NODE_ID_SIZE: usize = 20;

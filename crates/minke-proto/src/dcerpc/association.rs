@@ -6,7 +6,8 @@ use super::calls::{Calls, Fragment, Host, Target};
 use super::fields::{INTERFACE, emit_frames};
 use super::record::note;
 use super::wire::*;
-use crate::smb::shared::{Gatherer, Search};
+use crate::gatherer::Gatherer;
+use crate::search::Search;
 use crate::{Context, Parsed, Part, ids};
 
 const HEADER_SIZE: usize = 16;
@@ -85,10 +86,6 @@ impl Association {
         }
     }
 
-    pub fn is_between_messages(&self, direction: Direction) -> bool {
-        self.sides[direction].gatherer.is_empty() && self.sides[direction].search.is_none()
-    }
-
     /// Inspects what has come of a fragment whose rest will not, and searches for the next.
     pub fn interrupt(&mut self, context: &mut Context, host: &mut Host<'_>, direction: Direction) {
         let front = self.sides[direction].gatherer.take(context);
@@ -126,6 +123,7 @@ impl Association {
             kind,
             is_first: flags & FIRST_FRAGMENT != 0 || !is_call,
             is_last: flags & LAST_FRAGMENT != 0 || !is_call,
+            is_big_endian: super::wire::is_big_endian(pdu),
             target: None,
             stub: &[],
         };

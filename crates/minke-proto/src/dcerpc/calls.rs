@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use minke_net::Direction;
 use minke_rules::ProtocolId;
 
-use super::fields::{OPERATION, STUB_DATA};
+use super::fields::{BYTE_ORDER, OPERATION, STUB_DATA};
 use super::record::{REPLY_NOTES, REQUEST_NOTES, note};
 use super::wire::{self, REQUEST, RESPONSE};
 use crate::memory::Draft;
@@ -59,6 +59,7 @@ pub(super) struct Fragment<'a> {
     pub kind: u8,
     pub is_first: bool,
     pub is_last: bool,
+    pub is_big_endian: bool,
     pub target: Option<Target>,
     pub stub: &'a [u8],
 }
@@ -101,6 +102,9 @@ impl Calls {
             call.emit(context);
             let mut part = context.part(host.protocol, call.transaction, direction, Stage::Head);
             (host.label)(&mut part);
+            if fragment.is_big_endian {
+                part.set_number(BYTE_ORDER, 1);
+            }
             describe(&mut part, call.target);
             if let Some(target) = call.target {
                 part.set_number(OPERATION, target.operation.into());

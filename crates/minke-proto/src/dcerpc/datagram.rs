@@ -31,6 +31,7 @@ struct Header {
     body_size: usize,
     number: u16,
     is_signed: bool,
+    is_big_endian: bool,
 }
 
 impl Header {
@@ -44,7 +45,17 @@ impl Header {
         let (operation, _hints) = (cursor.u16()?, cursor.u32()?);
         let (body_size, number) = (cursor.u16()?.into(), cursor.u16()?);
         let (kind, is_signed) = (kind & 0x1f, security != 0);
-        Some(Self { kind, flags, interface, call, operation, body_size, number, is_signed })
+        Some(Self {
+            kind,
+            flags,
+            interface,
+            call,
+            operation,
+            body_size,
+            number,
+            is_signed,
+            is_big_endian: super::wire::is_big_endian(datagram),
+        })
     }
 
     fn is_last(&self) -> bool {
@@ -140,6 +151,7 @@ impl DatagramParser {
             kind: header.kind,
             is_first,
             is_last: header.is_last(),
+            is_big_endian: header.is_big_endian,
             target: Some(target),
             stub: if matches!(header.kind, REQUEST | RESPONSE) { body } else { &[] },
         };
@@ -172,10 +184,6 @@ impl Parser for DatagramParser {
         }
         self.release(context, direction, EARLY_LIMIT);
         Outcome::Continue
-    }
-
-    fn is_between_messages(&self, _direction: Direction) -> bool {
-        true
     }
 
     fn gap(&mut self, _context: &mut Context, _direction: Direction, _length: u64) -> Outcome {

@@ -29,6 +29,8 @@ fields! {
     OPERATION: ["dcerpc.opnum", "dce_opnum"], OPERATION_SYNTAX, Both, Head;
     /// The arguments or results of a call, with its fragments joined.
     STUB_DATA: ["dcerpc.stub_data", "dce_stub_data"], STICKY, Both, Head;
+    /// 1 if the numbers in the stub are big-endian.
+    BYTE_ORDER: ["dcerpc.byte_order"], FieldSyntax::Internal, Both, Head;
     /// A whole fragment, on TCP or UDP.
     PDU_FRAME: ["dcerpc.pdu"], FRAME, Both, Head;
     /// The header of a fragment.
@@ -38,8 +40,15 @@ fields! {
 }
 
 /// The fields that SMB fills too.
-pub(crate) const CALL_FIELDS: &[Field] =
-    &[shared(FIELDS, INTERFACE), shared(FIELDS, OPERATION), shared(FIELDS, STUB_DATA)];
+pub(crate) const CALL_FIELDS: &[Field] = &[
+    shared(FIELDS, INTERFACE),
+    shared(FIELDS, OPERATION),
+    shared(FIELDS, STUB_DATA),
+    shared(FIELDS, BYTE_ORDER),
+];
+
+/// The number that is 1 where a DCERPC header declares big-endian numbers.
+pub const BIG_ENDIAN: minke_rules::FieldId = BYTE_ORDER;
 
 events! {
     MalformedData = "malformed_data",

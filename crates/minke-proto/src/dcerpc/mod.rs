@@ -14,6 +14,7 @@ use crate::{Protocol, ids};
 
 pub(crate) use association::Association;
 pub(crate) use calls::Host;
+pub use fields::BIG_ENDIAN;
 pub(crate) use fields::CALL_FIELDS;
 pub(crate) use record::describe_in_smb;
 pub(crate) use wire::is_plausible_header;

@@ -3,9 +3,9 @@
 use minke_net::Direction;
 
 use super::wire::Interface;
+use crate::notes::Notes;
 use crate::protocol::RecordSink;
 use crate::reader::Reader;
-use crate::smb::shared::Notes;
 use crate::{Record, Transaction};
 
 /// The keys of notes. SMB's own are below them.

@@ -42,10 +42,6 @@ impl Parser for StreamParser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        self.association.is_between_messages(direction)
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, _length: u64) -> Outcome {
         context.counters.lost_place += 1;
         self.end(context, direction);

@@ -38,6 +38,10 @@ pub(crate) fn is_plausible_header(header: &[u8; 8]) -> bool {
     )
 }
 
+pub(super) fn is_big_endian(fragment: &[u8]) -> bool {
+    fragment.get(4).is_some_and(|format| format & 0x10 == 0)
+}
+
 /// A cursor that reads in the byte order that the sender chose.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
@@ -48,7 +52,7 @@ pub(super) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// A cursor at `offset` in a fragment.
     pub fn at(fragment: &'a [u8], offset: usize) -> Option<Self> {
-        let is_little_endian = fragment.get(4)? & 0x10 != 0;
+        let is_little_endian = !is_big_endian(fragment);
         Some(Self { rest: Reader(fragment.get(offset..)?), is_little_endian })
     }
 

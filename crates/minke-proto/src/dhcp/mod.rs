@@ -7,7 +7,7 @@ use minke_rules::ProtocolId;
 
 use self::packet::{LEASE_TIME, Packet, REBINDING_TIME, RENEWAL_TIME};
 use crate::field::{NUMBER, block_of, fields};
-use crate::ntp::messages::{self, Grammar, Ledger, MESSAGE_NOTE, Message, Next};
+use crate::messages::{self, Grammar, Ledger, MESSAGE_NOTE, Message, Next};
 use crate::parser::{Sample, Verdict};
 use crate::protocol::events;
 use crate::{Context, Part, Protocol, ids};

@@ -3,7 +3,7 @@
 use minke_net::Direction;
 
 use super::packet::{CLIENT_ID, HOST_NAME, MESSAGE_TYPE, Packet, RENEWAL_TIME};
-use crate::ntp::messages::{MESSAGE_NOTE, Notation, record_each_message};
+use crate::messages::{MESSAGE_NOTE, Notation, record_each_message};
 use crate::protocol::RecordSink;
 use crate::{Record, Transaction};
 

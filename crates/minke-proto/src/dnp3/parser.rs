@@ -9,7 +9,7 @@ use super::link::{self, Header};
 use super::record::LINK_NOTE;
 use crate::framer::Length;
 use crate::memory::Held;
-use crate::ntp::messages::{Grammar, Landmark, Ledger, MESSAGE_NOTE, Message, Next};
+use crate::messages::{Grammar, Landmark, Ledger, MESSAGE_NOTE, Message, Next};
 use crate::{Context, Part, ids};
 
 /// The standard's fragments have at most 2,048 bytes.

@@ -5,7 +5,7 @@ use minke_net::Direction::{self, ToServer};
 use super::application::{Fragment, Object};
 use super::fields::INDICATION_NAMES;
 use super::link::Header;
-use crate::ntp::messages::{MESSAGE_NOTE, Notation};
+use crate::messages::{MESSAGE_NOTE, Notation};
 use crate::{Record, Transaction};
 
 /// The key under which a part notes the header of its last link frame.

@@ -6,7 +6,7 @@ use minke_rules::ProtocolId;
 use super::cip;
 use super::fields::*;
 use crate::framer::Length;
-use crate::ntp::messages::{Grammar, Landmark, Ledger, Message, Next, offer};
+use crate::messages::{Grammar, Landmark, Ledger, Message, Next, offer};
 use crate::reader::Reader;
 use crate::{Context, Part, ids};
 

@@ -4,7 +4,7 @@ mod cip;
 mod encapsulation;
 mod fields;
 
-use crate::ntp::messages::{self, direction_by_port};
+use crate::messages::{self, direction_by_port};
 use crate::parser::{Sample, Verdict};
 use crate::{Protocol, ids};
 

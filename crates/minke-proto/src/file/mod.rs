@@ -11,12 +11,14 @@ mod held;
 mod magic;
 mod open;
 mod record;
+mod transfer;
 
 pub(crate) use end::{Carrier, Ending};
 pub(crate) use fields::*;
 pub(crate) use held::HeldFile;
 pub(crate) use open::OpenFile;
 pub use record::{describe_files, file_records, stored_files};
+pub(crate) use transfer::{Disorder, Transfer};
 
 use crate::Context;
 

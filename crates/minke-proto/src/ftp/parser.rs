@@ -71,10 +71,6 @@ impl Parser for FtpParser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        self.lines[direction].is_between_lines() && (direction == ToServer || self.reply.is_none())
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, _length: u64) -> Outcome {
         context.counters.lost_place += 1;
         self.lines[direction].reset(context);

@@ -113,10 +113,6 @@ impl Parser for DataParser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, _direction: Direction) -> bool {
-        !matches!(self, Self::Receiving(..))
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         if let Some(file) = self.file(context, direction) {
             file.gap(length);

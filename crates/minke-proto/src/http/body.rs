@@ -3,7 +3,7 @@
 use minke_net::Direction;
 use minke_rules::{FieldId, ProtocolId};
 
-use super::fields::{Event, REQUEST_BODY, RESPONSE_BODY};
+use super::fields::{ANY_BODY, Event, PARAMETER, REQUEST_BODY, RESPONSE_BODY};
 use super::{Codings, Files, Gathered};
 use crate::decompress::{Stop, input_limit};
 use crate::file::{self, Ending};
@@ -60,7 +60,7 @@ impl Body {
         let is_coded = !codings.layers().is_empty();
         let goal = if is_coded { limit + OVERHEAD } else { limit };
         let intake = match files {
-            _ if context.wants(field(direction)) => Intake::Kept { draft: None, goal },
+            _ if is_wanted(context, direction) => Intake::Kept { draft: None, goal },
             Files::Fragment if context.wants(file::DATA) => Intake::Kept { draft: None, goal },
             Files::None | Files::Fragment => Intake::Dropped,
             Files::Whole { .. } if !is_coded && !file::is_content_wanted(context) => {
@@ -209,11 +209,17 @@ impl Body {
         }
         if !part.bytes.is_empty() {
             part.set(field(self.direction), 0..part.bytes.len());
+            part.set(ANY_BODY, 0..part.bytes.len());
         }
         let size = self.missed.saturating_add(counted.unwrap_or(part.bytes.len()) as u64);
         let files = std::mem::take(&mut self.files);
         Some(Gathered { part, fault, files, size, ending: self.ending })
     }
+}
+
+fn is_wanted(context: &Context, direction: Direction) -> bool {
+    let may_be_form = direction == Direction::ToServer && context.wants(PARAMETER);
+    context.wants(field(direction)) || context.wants(ANY_BODY) || may_be_form
 }
 
 fn field(direction: Direction) -> FieldId {

@@ -66,6 +66,10 @@ fields! {
     REQUEST_BODY: ["http.request_body"], modified(&["http_client_body"], 'P'), ToServer, Body;
     /// The response's body, with chunking and compression undone.
     RESPONSE_BODY: ["http.response_body"], modified(&["http_server_body"], 'Q'), ToClient, Body;
+    /// The body of either message, with chunking and compression undone.
+    ANY_BODY: ["http_raw_body"], STICKY, Both, Body;
+    /// Each parameter of the query and of a form, decoded, as `name=value`.
+    PARAMETER: ["http.parameter"], minke_rules::FieldSyntax::Internal, ToServer, Head;
     /// The first line, every header as `Name: value`, and after any header an empty line.
     START: ["http.start", "http_start"], STICKY, Both, Head;
     /// A request as sent, from its first line to the end of its body.

@@ -1,6 +1,8 @@
 //! A body that is ready for inspection, and the files in it.
 
-use super::fields::Event;
+use minke_net::Direction;
+
+use super::fields::{Event, PARAMETER};
 use super::multipart::{self, Upload};
 use super::{Assembly, ContentRange};
 use crate::file::{self, Ending, HeldFile};
@@ -53,6 +55,15 @@ impl Gathered {
     pub fn emit(self, context: &mut Context, transaction: u64, assembly: &mut Assembly) {
         let Self { mut part, files, size, ending, .. } = self;
         part.transaction = transaction;
+        if part.direction == Direction::ToServer
+            && context.wants(PARAMETER)
+            && !matches!(files, Files::Multipart(_))
+        {
+            let mut form = context.part(part.protocol, transaction, part.direction, Stage::Body);
+            let body = form.append(&part.bytes);
+            super::snort::set_parameters(&mut form, body);
+            context.emit(form);
+        }
         match files {
             Files::None => context.emit(part),
             Files::Fragment => {

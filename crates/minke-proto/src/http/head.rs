@@ -102,6 +102,9 @@ pub(super) fn read_request(context: &mut Context, part: &mut Part) -> Request {
         }
         _ => uri::split(&part.bytes, target),
     };
+    if context.wants(fields::PARAMETER) {
+        super::snort::set_query_parameters(part, local.clone());
+    }
     let (mut path, has_files) = (0..0, file::are_wanted(context));
     if has_files || context.wants(fields::URI) {
         let normalized = uri::normalize(&mut part.bytes, local, &context.config);

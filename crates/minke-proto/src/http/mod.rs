@@ -19,6 +19,7 @@ mod opening;
 mod parser;
 mod range;
 mod record;
+mod snort;
 mod uri;
 
 pub(crate) use body::Body;
@@ -28,6 +29,8 @@ pub(crate) use headers::Header;
 pub(crate) use host::Authority;
 pub(crate) use names::Name;
 pub(crate) use range::{Assembly, ContentRange};
+pub use snort::normalize_as_snort;
+pub(crate) use snort::set_query_parameters;
 pub(crate) use uri::normalize as normalize_uri;
 
 use crate::{Protocol, ids};

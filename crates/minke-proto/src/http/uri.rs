@@ -102,7 +102,7 @@ fn rewrite(text: &mut [u8], mut next: impl FnMut(&[u8]) -> (u8, usize)) -> usize
 }
 
 /// Decodes `%41`, and `%u0041` if `wide`. A malformed escape stays as it is.
-fn decode(text: &mut [u8], wide: bool) -> usize {
+pub(super) fn decode(text: &mut [u8], wide: bool) -> usize {
     let hex = |digits: &[u8]| {
         digits.iter().try_fold(0, |value, &digit| Some(value << 4 | u32::from(hex_digit(digit)?)))
     };

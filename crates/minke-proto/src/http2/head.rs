@@ -122,6 +122,9 @@ fn set_request_line(
 ) {
     if let Some(target) = &target {
         part.set(fields::RAW_URI, target.clone());
+        if context.wants(fields::PARAMETER) {
+            crate::http::set_query_parameters(part, target.clone());
+        }
         // Suricata 7 leaves the target as it was sent, so rules may expect either form.
         part.set(fields::URI, target.clone());
         if context.wants(fields::URI) {

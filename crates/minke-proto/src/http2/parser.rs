@@ -59,10 +59,6 @@ impl Parser for Http2Parser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        self.sides[direction].framer.is_between_messages()
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         let side = &mut self.sides[direction];
         let front = side.framer.reset(context);

@@ -6,7 +6,7 @@ mod packet;
 mod parser;
 mod record;
 
-use crate::ntp::messages::{self, record_each_message};
+use crate::messages::{self, record_each_message};
 use crate::parser::{Sample, Verdict};
 use crate::{Protocol, ids};
 

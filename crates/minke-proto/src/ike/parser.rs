@@ -7,7 +7,7 @@ use super::fields::*;
 use super::names::ATTRIBUTES;
 use super::packet::{self, *};
 use super::record::CHOSEN_NOTES;
-use crate::ntp::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer};
+use crate::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer};
 use crate::text::{LOWER_HEX, push_hex};
 use crate::{Context, Part, ids};
 

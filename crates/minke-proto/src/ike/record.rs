@@ -6,7 +6,7 @@ use super::names::{ATTRIBUTES, AttributeNames, NOTIFICATIONS, PAYLOADS};
 use super::packet::{
     self, Packet, V1_ASSOCIATION, V1_KEY_EXCHANGE, V1_NONCE, V1_VENDOR, V2_NOTIFY,
 };
-use crate::ntp::messages::{MESSAGE_NOTE, Notation, name_of};
+use crate::messages::{MESSAGE_NOTE, Notation, name_of};
 use crate::reader::Reader;
 use crate::{Record, Transaction};
 

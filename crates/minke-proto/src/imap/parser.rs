@@ -73,11 +73,6 @@ impl Parser for ImapParser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        let side = &self.sides[direction];
-        side.lines.is_between_lines() && !side.follows_literal
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         let side = &mut self.sides[direction];
         if length <= side.literal_left {

@@ -80,10 +80,6 @@ impl Parser for KerberosParser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        self.framers[direction].as_ref().is_some_and(Framer::is_between_messages)
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         if self.framers[direction].as_mut().is_some_and(|framer| !framer.gap(context, length)) {
             self.lose_place(context, direction);

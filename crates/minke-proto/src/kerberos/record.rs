@@ -3,8 +3,8 @@
 use minke_net::Direction;
 
 use super::names::{ENCRYPTIONS, ERRORS, MESSAGES, is_weak};
+use crate::notes::Notes;
 use crate::protocol::RecordSink;
-use crate::smb::shared::Notes;
 use crate::{Record, Transaction};
 
 /// The keys of notes.

@@ -8,7 +8,7 @@ mod record;
 use minke_net::Direction::ToServer;
 
 use crate::field::{block_of, fields};
-use crate::ntp::messages::{self, direction_by_port};
+use crate::messages::{self, direction_by_port};
 use crate::parser::{Sample, Verdict};
 use crate::protocol::events;
 use crate::{Protocol, ids};

@@ -8,7 +8,7 @@ use super::packet::{
 };
 use super::{Event, REQUEST};
 use crate::framer::Length;
-use crate::ntp::messages::{Grammar, Landmark, Ledger, MESSAGE_NOTE, Message, Next};
+use crate::messages::{Grammar, Landmark, Ledger, MESSAGE_NOTE, Message, Next};
 use crate::{Context, Parsed, ids};
 
 const WRITE_COIL: u8 = 5;

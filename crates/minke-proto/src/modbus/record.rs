@@ -4,7 +4,7 @@ use minke_net::Direction::{self, ToClient, ToServer};
 
 use super::Event;
 use super::packet::{Access, Category, DIAGNOSTICS, EXCEPTION, Packet, Span, Table, Write};
-use crate::ntp::messages::{MESSAGE_NOTE, name_of};
+use crate::messages::{MESSAGE_NOTE, name_of};
 use crate::{Part, Record, Transaction};
 
 const FUNCTIONS: &[(u16, &str)] = &[

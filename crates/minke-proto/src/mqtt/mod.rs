@@ -10,7 +10,7 @@ use minke_net::Direction::ToServer;
 
 use self::packet::Kind;
 use crate::framer::Length;
-use crate::ntp::messages::{self, direction_by_port};
+use crate::messages::{self, direction_by_port};
 use crate::parser::{Sample, Verdict};
 use crate::{Protocol, ids};
 

@@ -4,7 +4,7 @@ use super::packet::{
     self, Body, CONNECT_FLAG_NAMES, Connect, Content, Filters, HEADER_FLAG_NAMES, KINDS, Kind,
 };
 use super::properties;
-use crate::ntp::messages::MESSAGE_NOTE;
+use crate::messages::MESSAGE_NOTE;
 use crate::protocol::RecordSink;
 use crate::{Part, Record, Transaction};
 

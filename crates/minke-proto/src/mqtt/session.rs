@@ -7,7 +7,7 @@ use super::fields::*;
 use super::packet::{self, Body, Content, Header, Kind};
 use super::record::VERSION_NOTE;
 use crate::framer::Length;
-use crate::ntp::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer};
+use crate::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer};
 use crate::{Context, Part, ids};
 
 #[derive(Debug, Default)]

@@ -6,9 +6,9 @@ use std::hash::{DefaultHasher, Hasher};
 use minke_net::{Direction, PerDirection};
 
 use super::record::note;
+use crate::file::Transfer;
 use crate::file::{Carrier, NAME_LIMIT};
 use crate::memory::Held;
-use crate::smb::shared::Transfer;
 use crate::{Context, Stage, ids};
 
 /// How many names are remembered, and how many files may be open. The oldest gives way.

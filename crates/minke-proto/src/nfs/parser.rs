@@ -5,10 +5,11 @@ use minke_net::{Direction, PerDirection};
 use super::fields::{Event, RPC_PDU};
 use super::rpc::{SIGNATURE_SIZE, direction_of};
 use super::session::Session;
+use crate::gatherer::Gatherer;
 use crate::memory::Held;
 use crate::parser::{Opening, Outcome, Parser, Sample, Transport, Verdict, take_up_to};
 use crate::reader::Reader;
-use crate::smb::shared::{Gatherer, Search};
+use crate::search::Search;
 use crate::{Context, Parsed, ids};
 
 const PORT: u16 = 2049;
@@ -89,11 +90,6 @@ impl Parser for NfsParser {
             }
         }
         Outcome::Continue
-    }
-
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        let side = &self.sides[direction];
-        side.search.is_none() && side.first_mark.is_none() && side.mark.is_empty()
     }
 
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {

@@ -1,11 +1,9 @@
 //! NTP (RFC 5905). Each datagram is a transaction, and none is logged.
 
-pub(crate) mod messages;
-
 use minke_rules::ProtocolId;
 
-use self::messages::{Grammar, Ledger, Message, Next};
 use crate::field::{NUMBER, block_of, fields};
+use crate::messages::{Grammar, Ledger, Message, Next};
 use crate::parser::{Sample, Verdict};
 use crate::protocol::events;
 use crate::{Context, Protocol, ids};
@@ -18,7 +16,7 @@ pub(crate) const PROTOCOL: Protocol = Protocol {
     over_tcp: false,
     over_udp: true,
     probe,
-    open: messages::open::<Ntp>,
+    open: crate::messages::open::<Ntp>,
     records: |_, _| {},
     describe_for_alert: |_, _, _| {},
 };

@@ -6,7 +6,7 @@ mod record;
 use minke_net::Direction::ToServer;
 
 use crate::field::{STICKY, block_of, fields};
-use crate::ntp::messages::{self, direction_by_port};
+use crate::messages::{self, direction_by_port};
 use crate::parser::{Sample, Verdict};
 use crate::protocol::events;
 use crate::reader::Reader;

@@ -6,7 +6,7 @@ use minke_rules::ProtocolId;
 use super::record::{AUTHENTICATION_NOTE, ENCRYPTION_NOTE, ROW_BYTES_NOTE, ROWS_NOTE};
 use super::{CANCEL_REQUEST, Event, GSS_REQUEST, QUERY, TLS_REQUEST};
 use crate::framer::Length;
-use crate::ntp::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer};
+use crate::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer};
 use crate::reader::Reader;
 use crate::{Context, Parsed, ids};
 

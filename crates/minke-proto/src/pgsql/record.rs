@@ -4,7 +4,7 @@ use minke_net::Direction::{ToClient, ToServer};
 
 use super::parser::HEADER_SIZE;
 use super::{CANCEL_REQUEST, GSS_REQUEST, TLS_REQUEST};
-use crate::ntp::messages::{MESSAGE_NOTE, Notation, name_of};
+use crate::messages::{MESSAGE_NOTE, Notation, name_of};
 use crate::protocol::RecordSink;
 use crate::reader::Reader;
 use crate::{Record, Transaction};

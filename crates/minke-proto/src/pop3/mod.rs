@@ -59,11 +59,6 @@ impl Parser for Pop3Parser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        self.lines[direction].is_between_lines()
-            && (direction == ToServer || self.message.is_none())
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         self.lines[direction].reset(context);
         if direction == ToClient {

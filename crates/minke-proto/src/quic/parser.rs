@@ -38,10 +38,6 @@ impl Parser for QuicParser {
         if self.said_hello == PerDirection([true; 2]) { Outcome::Done } else { Outcome::Continue }
     }
 
-    fn is_between_messages(&self, _: Direction) -> bool {
-        true
-    }
-
     fn gap(&mut self, _: &mut Context, _: Direction, _: u64) -> Outcome {
         Outcome::Continue
     }

@@ -5,7 +5,7 @@ mod packet;
 mod parser;
 mod record;
 
-use crate::ntp::messages::{self, direction_by_port, record_each_message};
+use crate::messages::{self, direction_by_port, record_each_message};
 use crate::parser::{Sample, Verdict};
 use crate::{Protocol, ids};
 

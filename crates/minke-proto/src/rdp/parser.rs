@@ -5,7 +5,7 @@ use minke_rules::ProtocolId;
 
 use super::packet::{Packet, TPKT_VERSION};
 use crate::framer::{Framed, Framer, Length};
-use crate::ntp::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next};
+use crate::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next};
 use crate::{Context, ids};
 
 const TLS_HANDSHAKE: u8 = 22;

@@ -3,7 +3,7 @@
 use minke_net::Direction;
 
 use super::packet::{self, Negotiation, Packet};
-use crate::ntp::messages::{MESSAGE_NOTE, Notation};
+use crate::messages::{MESSAGE_NOTE, Notation};
 use crate::reader::Reader;
 use crate::{Record, Transaction};
 

@@ -7,7 +7,7 @@ use super::{
     Event, MESSAGE_FRAME, NAME, SECURITY_RESULT, SECURITY_TYPE, SIGNATURE, UNKNOWN_RESULT,
 };
 use crate::framer::Length;
-use crate::ntp::messages::{Grammar, Ledger, Message, Next, offer};
+use crate::messages::{Grammar, Ledger, Message, Next, offer};
 use crate::reader::Reader;
 use crate::text::decimal;
 use crate::{Context, Part, Stage, ids};

@@ -7,7 +7,7 @@ use minke_net::Direction::ToServer;
 use minke_rules::FieldSyntax;
 
 use crate::field::{FRAME, NUMBER, STICKY, block_of, fields};
-use crate::ntp::messages;
+use crate::messages;
 use crate::parser::{Sample, Verdict};
 use crate::protocol::events;
 use crate::{Protocol, ids};

@@ -1,7 +1,7 @@
 //! The `rfb` object of EVE records.
 
 use super::handshake::{NAME_OFFSET, Step, number, version_digits};
-use crate::ntp::messages::Notation;
+use crate::messages::Notation;
 use crate::{Record, Transaction};
 
 const RESULTS: &[(u64, &str)] = &[(0, "OK"), (1, "FAIL"), (2, "TOOMANY")];

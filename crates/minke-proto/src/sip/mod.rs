@@ -8,7 +8,7 @@ mod record;
 use minke_net::Direction::{ToClient, ToServer};
 
 use self::message::StartLine;
-use crate::ntp::messages::record_each_message;
+use crate::messages::record_each_message;
 use crate::parser::{Sample, Transport, Verdict};
 use crate::{Protocol, ids};
 

@@ -6,7 +6,7 @@ use minke_rules::FieldId;
 use super::fields::*;
 use super::message::{self, CONTENT_LENGTH_NAMES, StartLine, split_line};
 use crate::memory::Held;
-use crate::ntp::messages::{Ledger, MESSAGE_NOTE, offer};
+use crate::messages::{Ledger, MESSAGE_NOTE, offer};
 use crate::parser::{Opening, Outcome, Parser, Transport, take_up_to};
 use crate::{Context, Parsed, Part, ids};
 
@@ -66,11 +66,6 @@ impl Parser for SipParser {
             };
         }
         Outcome::Continue
-    }
-
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        let side = &self.sides[direction];
-        side.state == State::StartLine && side.message.is_empty()
     }
 
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {

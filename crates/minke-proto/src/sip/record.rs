@@ -3,7 +3,7 @@
 use minke_net::Direction;
 
 use super::message::StartLine;
-use crate::ntp::messages::MESSAGE_NOTE;
+use crate::messages::MESSAGE_NOTE;
 use crate::{Record, Transaction};
 
 /// Of a message, only the first line is noted.

@@ -5,8 +5,8 @@ use minke_net::{Direction, PerDirection};
 use super::header::{Header, SUCCESS};
 use super::record::note;
 use super::session::host;
-use super::shared::Transfer;
 use crate::dcerpc::Association;
+use crate::file::Transfer;
 use crate::memory::Held;
 use crate::{Context, Stage, ids};
 

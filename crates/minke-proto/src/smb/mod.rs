@@ -15,7 +15,6 @@ mod record;
 mod recording;
 mod security;
 mod session;
-pub(crate) mod shared;
 mod version1;
 mod version2;
 

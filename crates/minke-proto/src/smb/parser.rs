@@ -7,9 +7,10 @@ use super::header::{Envelope, Header, NETBIOS_SIZE, VERSION_1_MARK, VERSION_2_MA
 use super::header::{VERSION_2_SIZE, command_size};
 use super::recording::Recording;
 use super::session::{Outlet, Session};
-use super::shared::{Gatherer, Search};
 use super::{frames, version1, version2};
+use crate::gatherer::Gatherer;
 use crate::parser::{Opening, Outcome, Parser, take_up_to};
+use crate::search::Search;
 use crate::{Context, Parsed};
 
 /// Enough of a command to tell whether the rest of it is data.
@@ -78,11 +79,6 @@ impl Parser for SmbParser {
             side.leave_command(context, direction);
         }
         Outcome::Continue
-    }
-
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        let side = &self.sides[direction];
-        matches!(side.place, Place::Message) && side.gatherer.is_empty()
     }
 
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {

@@ -3,7 +3,7 @@
 use minke_net::Direction;
 
 use super::names;
-use super::shared::Notes;
+use crate::notes::Notes;
 use crate::protocol::RecordSink;
 use crate::text::{LOWER_HEX, push_hex};
 use crate::{Part, Record, Transaction, dcerpc};

@@ -9,10 +9,11 @@ use super::fields::{Event, VERSION};
 use super::handles::{Handles, Serial};
 use super::header::Header;
 use super::record::{note, note_file_id};
-use super::shared::{Disorder, Transfer};
 use super::{version1, version2};
 use crate::dcerpc::{Host, is_plausible_header};
 use crate::file::Carrier;
+use crate::file::Disorder;
+use crate::file::Transfer;
 use crate::{Context, Part, Stage, ids};
 
 /// How many requests may await their responses.

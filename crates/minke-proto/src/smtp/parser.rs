@@ -99,11 +99,6 @@ impl Parser for SmtpParser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        self.lines[direction].is_between_lines()
-            && (direction == ToClient || self.message.is_none())
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         self.lines[direction].reset(context);
         if direction == ToServer

@@ -7,7 +7,7 @@ use minke_rules::ProtocolId;
 
 use self::packet::{Packet, Security};
 use crate::field::{NUMBER, STICKY, block_of, fields};
-use crate::ntp::messages::{
+use crate::messages::{
     self, Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer, record_each_message,
 };
 use crate::parser::{Sample, Verdict};

@@ -3,7 +3,7 @@
 use minke_net::Direction;
 
 use super::packet::{Details, Operation, Packet, Security};
-use crate::ntp::messages::{MESSAGE_NOTE, Notation};
+use crate::messages::{MESSAGE_NOTE, Notation};
 use crate::text::push_decimal;
 use crate::{Record, Transaction};
 

@@ -84,11 +84,6 @@ impl Parser for SshParser {
         self.outcome()
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        let side = &self.sides[direction];
-        side.lines.is_between_lines() && side.records.is_between_messages()
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         let side = &mut self.sides[direction];
         match side.phase {

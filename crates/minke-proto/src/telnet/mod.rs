@@ -95,10 +95,6 @@ impl Parser for TelnetParser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        self.0[direction].state == State::Text && self.0[direction].text.is_empty()
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, _length: u64) -> Outcome {
         self.end(context, direction);
         Outcome::Continue

@@ -73,10 +73,6 @@ impl Parser for TftpParser {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, _direction: Direction) -> bool {
-        true
-    }
-
     fn gap(&mut self, _context: &mut Context, _direction: Direction, _length: u64) -> Outcome {
         Outcome::Continue
     }

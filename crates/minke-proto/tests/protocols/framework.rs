@@ -42,8 +42,8 @@ fn a_response_reveals_a_request_with_an_unknown_method() {
 #[test]
 fn recognition_fails_once_both_sides_are_strange() {
     let run = run(&[
-        server("220 mail.example ready\r\n"),
-        client("EHLO client.example\r\n"),
+        server("Welcome to the mainframe\r\n"),
+        client("Let me in, if you please\r\n"),
         client(GET),
     ]);
     assert_eq!((run.recognition, run.counters.unrecognized), (Recognition::Failed, 1));

@@ -5,12 +5,8 @@ use minke_rules::{FieldSyntax, FieldTest};
 use crate::harness::{Run, Setup, Step};
 use crate::segmentation;
 
-/// Runs without DNS and NFS, whose probes hold up later ones while a stream is short.
 pub fn on_port(port: u16, steps: &[Step]) -> Run {
-    let mut setup = Setup { port, ..Setup::default() };
-    setup.config.enabled.remove(ids::DNS);
-    setup.config.enabled.remove(ids::NFS);
-    setup.run(steps)
+    Setup { port, ..Setup::default() }.run(steps)
 }
 
 pub fn ask(bytes: impl AsRef<[u8]>) -> Step {

@@ -3,7 +3,7 @@
 use super::Keyword;
 use crate::diagnostic::{Fault, Parsed, refuse};
 use crate::draft::Draft;
-use crate::model::{Base64, Buffer, PacketHeader, Step, Transform};
+use crate::model::{Base64, Buffer, PacketHeader, Side, Step};
 use crate::values::{arguments, choose, comparison, first_word, no_more, number};
 
 pub(super) const KEYWORDS: &[Keyword] = &[
@@ -50,10 +50,24 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         parse: |draft, _| header(draft, PacketHeader::Icmpv6),
     },
     Keyword {
-        names: &["dotprefix"],
+        names: &["ip.src"],
         argument: "",
-        help: "Puts a dot before the sticky buffer, so that one content fits a domain and its subdomains.",
-        parse: |draft, _| draft.searches.transform(Transform::DotPrefix, draft.span),
+        help: "Selects the sender's address, as 4 or 16 bytes.",
+        parse: |draft, _| draft.searches.select(Buffer::Address(Side::Source), draft.span, false),
+    },
+    Keyword {
+        names: &["ip.dst"],
+        argument: "",
+        help: "Selects the receiver's address.",
+        parse: |draft, _| {
+            draft.searches.select(Buffer::Address(Side::Destination), draft.span, false)
+        },
+    },
+    Keyword {
+        names: &["absent"],
+        argument: "[or_else]",
+        help: "Tests that the sticky buffer is missing, or with `or_else`, that or what follows.",
+        parse: absent,
     },
     Keyword {
         names: &["base64_decode"],
@@ -98,6 +112,14 @@ fn base64_decode(draft: &mut Draft<'_>, text: &str) -> Parsed {
         }
     }
     draft.search(Step::Base64(decode))
+}
+
+fn absent(draft: &mut Draft<'_>, text: &str) -> Parsed {
+    let or_else = choose(text, &[("", false), ("or_else", true)])?;
+    if !draft.searches.has_unsearched_field() {
+        refuse!("`absent` goes straight after a protocol's sticky buffer");
+    }
+    draft.search(Step::Absent { or_else })
 }
 
 fn bsize(draft: &mut Draft<'_>, text: &str) -> Parsed {

@@ -1,6 +1,7 @@
 //! `isdataat` and the `byte_*` keywords.
 
 use super::Keyword;
+use crate::Dialect;
 use crate::diagnostic::{Fault, Parsed, Quoted, refuse};
 use crate::draft::Draft;
 use crate::model::{
@@ -45,8 +46,11 @@ pub(super) const KEYWORDS: &[Keyword] = &[
 ];
 
 const BASES: &[(&str, u8)] = &[("dec", 10), ("hex", 16), ("oct", 8)];
-const ORDERS: &[(&str, NumberEncoding)] =
-    &[("big", NumberEncoding::BigEndian), ("little", NumberEncoding::LittleEndian)];
+const ORDERS: &[(&str, NumberEncoding)] = &[
+    ("big", NumberEncoding::BigEndian),
+    ("little", NumberEncoding::LittleEndian),
+    ("dce", NumberEncoding::Dce),
+];
 
 /// The most digits that a 64-bit number has, in octal with its leading zero.
 const DIGIT_LIMIT: i64 = 23;
@@ -72,13 +76,14 @@ impl Format {
             ("string", "") => self.text = true,
             ("string", _) => (self.text, self.base) = (true, Some(choose(value, BASES)?)),
             ("bitmask", _) => set_once(&mut self.mask, c_number(value, 1..=u64::MAX)?, "bitmask")?,
-            ("dce", "") => refuse!("`dce` needs the DCERPC protocol, which is not supported"),
+            ("dce", "") => set_once(&mut self.order, NumberEncoding::Dce, "endian")?,
             _ => refuse!("{} is not an argument of this keyword", Quoted(argument)),
         }
         Ok(())
     }
 
     fn read(self, draft: &Draft<'_>, length: &str, offset: &str, base: u8) -> Parsed<NumberRead> {
+        let base = if draft.dialect == Dialect::Snort3 { 10 } else { base };
         let (encoding, most) = match (self.text, self.base) {
             (true, given) => (NumberEncoding::Text(given.unwrap_or(base)), DIGIT_LIMIT),
             (false, None) => (self.order.unwrap_or(NumberEncoding::BigEndian), 8),
@@ -122,7 +127,17 @@ fn isdataat(draft: &mut Draft<'_>, text: &str) -> Parsed {
     for argument in rest {
         relative |= choose(argument, &[("relative", true), ("rawbytes", false)])?;
     }
-    draft.search(Step::IsDataAt { index, relative, negated })
+    // From the cursor, Suricata counts the bytes that are left, and Snort 3 gives an index.
+    draft.search(match index {
+        _ if !relative || draft.dialect != Dialect::Snort3 => {
+            Step::IsDataAt { index, relative, negated }
+        }
+        Operand::Number(last) => {
+            Step::IsDataAt { index: Operand::Number(last + 1), relative, negated }
+        }
+        _ if negated => Step::Remaining(Relation::LessOrEqual, index),
+        _ => Step::Remaining(Relation::Greater, index),
+    })
 }
 
 fn byte_test(draft: &mut Draft<'_>, text: &str) -> Parsed {

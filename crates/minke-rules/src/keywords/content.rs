@@ -106,11 +106,16 @@ pub(super) fn written_bytes(text: &str, latin1: bool) -> Vec<u8> {
     if latin1 { text.chars().map(|character| character as u8).collect() } else { text.into() }
 }
 
-fn parse(text: &str, latin1: bool) -> Parsed<Step> {
+pub(crate) fn parse(text: &str, latin1: bool) -> Parsed<Step> {
     let (negated, text) = negation(text);
-    let mut bytes = written_bytes(quoted(text)?, latin1);
+    anywhere(literal(quoted(text)?, latin1)?, negated).map(Step::Content)
+}
+
+/// The bytes that the text between a content's quotes stands for.
+pub(super) fn literal(text: &str, latin1: bool) -> Parsed<Vec<u8>> {
+    let mut bytes = written_bytes(text, latin1);
     decode(&mut bytes)?;
-    anywhere(bytes, negated).map(Step::Content)
+    Ok(bytes)
 }
 
 /// Resolves escapes and `|hex|` in place.

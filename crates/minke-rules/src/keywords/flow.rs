@@ -1,10 +1,21 @@
 //! Keywords that test a flow, or change how it is handled.
 
 use super::Keyword;
-use crate::diagnostic::{Parsed, Quoted, refuse};
+use crate::diagnostic::{Fault, Parsed, Quoted, refuse};
 use crate::draft::Draft;
-use crate::model::{Condition, Effect, FlowTest, Side, StreamSide, Tag, TagUnit};
+use crate::model::{Condition, Effect, FlowTest, FlowUnit, StreamSide};
 use crate::values::{RELATIONS, arguments, choose, comparison, no_more, number, relate};
+
+macro_rules! one_way {
+    ($name:literal, $unit:ident, $way:literal) => {
+        Keyword {
+            names: &[concat!($name, "_", $way)],
+            argument: "COMPARISON",
+            help: concat!("The same as `", $name, ":", $way, ",...`."),
+            parse: |draft, text| count(draft, FlowUnit::$unit, &format!("{},{text}", $way)),
+        }
+    };
+}
 
 pub(super) const KEYWORDS: &[Keyword] = &[
     Keyword {
@@ -26,11 +37,27 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         parse: stream_size,
     },
     Keyword {
-        names: &["tag"],
-        argument: "session|host[,COUNT,packets|bytes|seconds[,src|dst]]",
-        help: "Marks the packets that follow a match for logging.",
-        parse: tag,
+        names: &["stream_reassemble"],
+        argument: "enable,client|server|both[,noalert]",
+        help: "Snort's request to reassemble a stream, which minke does with all. `disable` is refused.",
+        parse: stream_reassemble,
     },
+    Keyword {
+        names: &["flow.pkts"],
+        argument: "toserver|toclient|either|both,COMPARISON",
+        help: "Tests how many packets the flow has carried.",
+        parse: |draft, text| count(draft, FlowUnit::Packets, text),
+    },
+    Keyword {
+        names: &["flow.bytes"],
+        argument: "toserver|toclient|either|both,COMPARISON",
+        help: "Tests how many bytes the flow has carried.",
+        parse: |draft, text| count(draft, FlowUnit::Bytes, text),
+    },
+    one_way!("flow.pkts", Packets, "toserver"),
+    one_way!("flow.pkts", Packets, "toclient"),
+    one_way!("flow.bytes", Bytes, "toserver"),
+    one_way!("flow.bytes", Bytes, "toclient"),
     Keyword {
         names: &["bypass"],
         argument: "",
@@ -39,8 +66,15 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     },
 ];
 
-/// The packets that `tag` marks when it gives no count.
-const DEFAULT_TAG_PACKETS: u32 = 256;
+/// The sender of the traffic that goes each way.
+pub(crate) const WAYS: &[(&str, StreamSide)] = &[
+    ("toserver", StreamSide::Client),
+    ("to_server", StreamSide::Client),
+    ("toclient", StreamSide::Server),
+    ("to_client", StreamSide::Server),
+    ("either", StreamSide::Either),
+    ("both", StreamSide::Both),
+];
 
 #[derive(Clone, Copy)]
 enum State {
@@ -97,20 +131,24 @@ fn stream_size(draft: &mut Draft<'_>, text: &str) -> Parsed {
     draft.require(Condition::StreamSize(side, size))
 }
 
-fn tag(draft: &mut Draft<'_>, text: &str) -> Parsed {
-    const UNITS: &[(&str, TagUnit)] =
-        &[("packets", TagUnit::Packets), ("bytes", TagUnit::Bytes), ("seconds", TagUnit::Seconds)];
-    let mut arguments = arguments(text);
-    let scope = arguments.next().unwrap_or_default();
-    let is_host = choose(scope, &[("session", false), ("host", true)])?;
-    let (count, unit) = match arguments.next() {
-        Some(count) => {
-            (number(count, 0..=u32::MAX)?, choose(arguments.next().unwrap_or_default(), UNITS)?)
+fn count(draft: &mut Draft<'_>, unit: FlowUnit, text: &str) -> Parsed {
+    let (way, test) = text.split_once(',').unwrap_or((text, ""));
+    let (side, test) = (choose(way.trim(), WAYS)?, comparison(test.trim(), u64::MAX)?);
+    draft.require(Condition::FlowCount(unit, side, test))
+}
+
+fn stream_reassemble(draft: &mut Draft<'_>, text: &str) -> Parsed {
+    for argument in arguments(text) {
+        // Snort 3 writes `action enable, direction client`.
+        match argument.rsplit(' ').next().unwrap_or_default() {
+            "enable" | "client" | "server" | "both" => {}
+            "noalert" => draft.set_alerts(false)?,
+            "fastpath" => draft.cause(Effect::Bypass)?,
+            "disable" => refuse!("reassembly cannot be switched off for one flow; use `bypass`"),
+            _ => {
+                return Err(Fault::expected("`enable`, a side, `noalert` or `fastpath`", argument));
+            }
         }
-        None => (DEFAULT_TAG_PACKETS, TagUnit::Packets),
-    };
-    let side = arguments.next().unwrap_or("dst");
-    let side = choose(side, &[("src", Side::Source), ("dst", Side::Destination)])?;
-    no_more(arguments)?;
-    draft.cause(Effect::Tag(Tag { host: is_host.then_some(side), count, unit }))
+    }
+    Ok(())
 }

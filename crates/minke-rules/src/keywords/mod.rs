@@ -2,17 +2,23 @@
 //! reads it. Those of application protocols come from the [`Vocabulary`](crate::Vocabulary).
 
 mod buffers;
-mod bytes;
-mod content;
-mod flow;
+pub(crate) mod bytes;
+pub(crate) mod content;
+mod events;
+pub(crate) mod flow;
 mod info;
+pub(crate) mod logging;
+mod lookups;
 mod packet;
 mod protocol;
-mod regex;
+pub(crate) mod regex;
 pub(crate) mod requires;
 mod state;
+mod structure;
 pub(crate) mod threshold;
+mod transforms;
 
+use crate::Dialect;
 use crate::diagnostic::{Parsed, Quoted, refuse};
 use crate::draft::Draft;
 use crate::lexicon::Word;
@@ -28,7 +34,7 @@ pub struct Keyword {
     pub argument: &'static str,
     /// One sentence for the reference page.
     pub help: &'static str,
-    parse: fn(&mut Draft<'_>, &str) -> Parsed,
+    pub(crate) parse: fn(&mut Draft<'_>, &str) -> Parsed,
 }
 
 /// Keywords that belong under one heading.
@@ -47,21 +53,40 @@ pub fn keywords() -> &'static [KeywordGroup] {
         KeywordGroup { title: "Contents", keywords: content::KEYWORDS },
         KeywordGroup { title: "Regular expressions", keywords: regex::KEYWORDS },
         KeywordGroup { title: "Buffers", keywords: buffers::KEYWORDS },
+        KeywordGroup { title: "Transforms", keywords: transforms::KEYWORDS },
         KeywordGroup { title: "Numbers in a buffer", keywords: bytes::KEYWORDS },
+        KeywordGroup { title: "Structure", keywords: structure::KEYWORDS },
+        KeywordGroup { title: "Lists", keywords: lookups::KEYWORDS },
         KeywordGroup { title: "Packet headers", keywords: packet::KEYWORDS },
         KeywordGroup { title: "Flows", keywords: flow::KEYWORDS },
         KeywordGroup { title: "Application protocols", keywords: protocol::KEYWORDS },
+        KeywordGroup { title: "Events", keywords: events::KEYWORDS },
         KeywordGroup { title: "Stored state", keywords: state::KEYWORDS },
         KeywordGroup { title: "Alert rates", keywords: threshold::KEYWORDS },
+        KeywordGroup { title: "Logging", keywords: logging::KEYWORDS },
     ]
 }
 
+/// Keywords of Suricata or Snort that minke refuses, and why.
+pub const REFUSED_KEYWORDS: &[(&[&str], &str)] = &[
+    (&["lua", "luajit", "luaxform"], "minke runs no Lua"),
+    (&["so", "soid"], "minke loads no compiled rules"),
+    (&["replace", "nfq_set_mark"], "minke does not change the packets that it forwards"),
+    (&["react", "resp"], "the `reject` action does this"),
+    (&["app-layer-state"], "it belongs to Suricata's firewall mode, which minke lacks"),
+    (&["appids"], "minke has no OpenAppID detectors"),
+    (&["js_data", "vba_data"], "minke does not unpack scripts and macros"),
+    (&["sd_pattern", "protected_content"], "minke has no such matcher; use `pcre` or a transform"),
+];
+
 /// Adds one option to the rule.
 pub(crate) fn apply(draft: &mut Draft<'_>, option: RuleOption<'_>) -> Parsed {
-    match draft.lexicon.word(option.name)? {
+    match draft.lexicon.word(option.name, draft.dialect)? {
         Word::Keyword(keyword) => {
             let (name, argument) = (option.name, keyword.argument);
-            let is_optional = argument.starts_with('[') && !argument.starts_with("[!]");
+            let is_optional = argument.starts_with('[')
+                && argument.ends_with(']')
+                && !argument.starts_with("[!]");
             if argument.is_empty() {
                 no_value(option)?;
             } else if option.value.is_empty() && !is_optional {
@@ -70,6 +95,10 @@ pub(crate) fn apply(draft: &mut Draft<'_>, option: RuleOption<'_>) -> Parsed {
             (keyword.parse)(draft, option.value)
         }
         Word::Field(field) => protocol::field(draft, field, option),
+        Word::Modifier(field) if draft.dialect == Dialect::Snort3 => {
+            no_value(option)?;
+            draft.searches.select(Buffer::Field(field), draft.span, true)
+        }
         Word::Modifier(field) => {
             no_value(option)?;
             draft.searches.move_content(Buffer::Field(field), draft.span, option.name)

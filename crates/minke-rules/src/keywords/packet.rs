@@ -3,8 +3,8 @@
 use super::Keyword;
 use crate::diagnostic::{Fault, Parsed, refuse};
 use crate::draft::Draft;
-use crate::model::{BitMode, BitTest, Comparison, Condition, PacketNumber};
-use crate::values::{choose, comparison, find, negation, unquoted};
+use crate::model::{BitMode, BitTest, Comparison, Condition, PacketNumber, VlanLayer};
+use crate::values::{choose, comparison, find, negation, number, unquoted};
 
 pub(super) const KEYWORDS: &[Keyword] = &[
     Keyword {
@@ -90,6 +90,33 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         argument: "COMPARISON",
         help: "Tests TCP's maximum segment size option.",
         parse: |draft, text| compare(draft, text, PacketNumber::TcpMaximumSegment, 16),
+    },
+    Keyword {
+        names: &["tcp.wscale"],
+        argument: "COMPARISON",
+        help: "Tests TCP's window scale option.",
+        parse: |draft, text| compare(draft, text, PacketNumber::TcpWindowScale, 8),
+    },
+    Keyword {
+        names: &["l3_proto"],
+        argument: "ipv4|ipv6",
+        help: "Tests the version of IP.",
+        parse: |draft, text| {
+            let versions = &[("ipv4", false), ("ip4", false), ("ipv6", true), ("ip6", true)];
+            draft.require(Condition::IsIpv6(choose(text, versions)?))
+        },
+    },
+    Keyword {
+        names: &["vlan.id"],
+        argument: "COMPARISON[,any|all|INDEX]",
+        help: "Tests the ids of VLAN tags. Index 0 is the outermost, and -1 the innermost.",
+        parse: vlan_id,
+    },
+    Keyword {
+        names: &["vlan.layers"],
+        argument: "COMPARISON",
+        help: "Tests the number of VLAN tags.",
+        parse: |draft, text| compare(draft, text, PacketNumber::VlanLayers, 2),
     },
     Keyword {
         names: &["itype"],
@@ -185,6 +212,16 @@ const FRAGMENT_BITS: &[&str] = &["M", "D", "R"];
 
 fn compare(draft: &mut Draft<'_>, text: &str, number: PacketNumber, width: u32) -> Parsed {
     draft.require(Condition::Packet(number, comparison(unquoted(text), (1 << width) - 1)?))
+}
+
+fn vlan_id(draft: &mut Draft<'_>, text: &str) -> Parsed {
+    let (test, layer) = text.split_once(',').unwrap_or((text, "any"));
+    let layer = match layer.trim() {
+        "any" => VlanLayer::Any,
+        "all" => VlanLayer::All,
+        index => VlanLayer::At(number(index, -3..=2)?),
+    };
+    draft.require(Condition::Vlan(layer, comparison(test.trim(), 4095)?))
 }
 
 fn tos(draft: &mut Draft<'_>, text: &str) -> Parsed {

@@ -1,25 +1,21 @@
 //! Keywords that name an application protocol or one of its fields.
 
-use super::{Keyword, content, no_value};
-use crate::diagnostic::{Fault, Parsed, Quoted};
+use super::{Keyword, content, lookups, no_value};
+use crate::diagnostic::{Fault, Parsed};
 use crate::draft::Draft;
-use crate::model::{Buffer, Comparison, Condition, Content, Step};
+use crate::model::{
+    Buffer, Comparison, Condition, Content, Era, FlowTest, HeaderProtocol, Sight, Step,
+};
 use crate::syntax::RuleOption;
 use crate::values::{choose, comparison, find, negation, unescape, unquoted};
-use crate::{FieldSyntax, FieldWord};
+use crate::{Dialect, FieldSyntax, FieldWord};
 
 pub(super) const KEYWORDS: &[Keyword] = &[
     Keyword {
         names: &["app-layer-protocol"],
-        argument: "[!]PROTOCOL|failed",
+        argument: "[!]PROTOCOL|failed[,final|original]",
         help: "Tests which protocol was recognised on the flow.",
         parse: protocol,
-    },
-    Keyword {
-        names: &["app-layer-event"],
-        argument: "PROTOCOL.EVENT",
-        help: "Tests for an anomaly that a protocol's parser reported.",
-        parse: event,
     },
     Keyword {
         names: &["frame"],
@@ -30,35 +26,52 @@ pub(super) const KEYWORDS: &[Keyword] = &[
 ];
 
 fn protocol(draft: &mut Draft<'_>, text: &str) -> Parsed {
-    let (negated, name) = negation(text);
-    let protocol = match name {
+    // A flow has one protocol at a time, whichever way one looks.
+    const ERAS: &[(&str, Era)] = &[
+        ("final", Era::Present),
+        ("original", Era::Original),
+        ("direction", Era::Present),
+        ("either", Era::Present),
+        ("to_server", Era::Present),
+        ("to_client", Era::Present),
+    ];
+    let (name, era) = text.split_once(',').unwrap_or((text, "final"));
+    let (negated, name) = negation(name.trim());
+    let protocols = match name {
         "failed" => None,
-        _ => Some(draft.lexicon.protocol(name)?.id),
+        _ => Some(draft.lexicon.protocols(name)?),
     };
-    draft.require(Condition::Protocol { protocol, negated })
-}
-
-fn event(draft: &mut Draft<'_>, text: &str) -> Parsed {
-    let unknown = || Fault::new(format!("the event {} is unknown or not supported", Quoted(text)));
-    let (protocol, name) = text.split_once('.').ok_or_else(unknown)?;
-    let protocol = draft.lexicon.protocol(protocol)?;
-    match protocol.events.iter().position(|event| event.eq_ignore_ascii_case(name)) {
-        Some(index) => draft.require(Condition::ProtocolEvent(protocol.id, index as u16)),
-        None => Err(unknown().suggest(name, protocol.events.iter().copied())),
-    }
+    draft.require(Condition::Protocol { protocols, negated, era: choose(era.trim(), ERAS)? })
 }
 
 fn frame(draft: &mut Draft<'_>, name: &str) -> Parsed {
-    let field = draft.lexicon.frame(name, draft.protocol)?;
-    draft.searches.select_frame(field, draft.span)
+    let (protocol, kind) = name.rsplit_once('.').unwrap_or((draft.protocol, name));
+    if kind != "stream" {
+        let field = draft.lexicon.frame(name, draft.protocol)?;
+        return draft.searches.select_frame(field, draft.span);
+    }
+    if let Ok(protocols) = draft.lexicon.protocols(protocol) {
+        draft.header.protocol = HeaderProtocol::Application(protocols);
+    }
+    draft.require(Condition::Flow(FlowTest { stream: Some(true), ..FlowTest::default() }))?;
+    draft.searches.select(Buffer::Payload, draft.span, false)
 }
 
 /// Reads a keyword that the vocabulary declares.
 pub(super) fn field(draft: &mut Draft<'_>, field: FieldWord, option: RuleOption<'_>) -> Parsed {
     match field.keyword.syntax {
-        FieldSyntax::Buffer { .. } | FieldSyntax::Frame => {
-            no_value(option)?;
-            draft.searches.select(Buffer::Field(field.id), draft.span, option.is("file_data"))
+        FieldSyntax::Buffer { .. } | FieldSyntax::Frame | FieldSyntax::Internal => {
+            let buffer = match (draft.header.sight, option.value) {
+                (Sight::Transaction, "to_server") => Buffer::Request(field.id),
+                (Sight::Transaction, "to_client") => {
+                    let test = FlowTest { to_server: Some(false), ..FlowTest::default() };
+                    draft.require(Condition::Flow(test))?;
+                    Buffer::Field(field.id)
+                }
+                _ => no_value(option).map(|()| Buffer::Field(field.id))?,
+            };
+            let yields = option.is("file_data") || draft.dialect == Dialect::Snort3;
+            draft.searches.select(buffer, draft.span, yields)
         }
         FieldSyntax::Number { names } => {
             draft.require(Condition::Field(field.id, named_number(unquoted(option.value), names)?))
@@ -77,7 +90,9 @@ pub(super) fn field(draft: &mut Draft<'_>, field: FieldWord, option: RuleOption<
             let test = parse(option.value).map_err(form)?;
             draft.require(Condition::Custom(draft.lexicon.buffer(field)?, test))
         }
-        FieldSyntax::Digests(_) => Err(Fault::new("lists of digests are not supported")),
+        FieldSyntax::Digests(length) => {
+            lookups::digests(draft, Buffer::Field(field.id), length, option.value)
+        }
     }
 }
 

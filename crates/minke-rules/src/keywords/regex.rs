@@ -3,29 +3,40 @@
 use super::Keyword;
 use crate::diagnostic::{Fault, Parsed, Quoted, refuse};
 use crate::draft::Draft;
-use crate::model::{Buffer, Regex, Step};
-use crate::values::{negation, quoted};
+use crate::model::{Buffer, Capture, Regex, Step, TextVariable};
+use crate::values::{arguments, choose, find, negation, quoted};
 
 pub(super) const KEYWORDS: &[Keyword] = &[Keyword {
     names: &["pcre"],
-    argument: r#"[!]"/PATTERN/FLAGS""#,
-    help: "Searches the current buffer, or the one that a flag names, for a regular expression.",
+    argument: r#"[!]"/PATTERN/FLAGS[, flow:NAME|pkt:NAME ...]""#,
+    help: "Searches the current buffer, or the one that a flag names, for a regular expression, and stores its groups.",
     parse: pcre,
 }];
 
-fn pcre(draft: &mut Draft<'_>, text: &str) -> Parsed {
+/// The kinds of variable that a regex can store, and whether they last for the flow.
+const LIFETIMES: &[(&str, bool)] = &[("flow", true), ("pkt", false)];
+
+pub(crate) fn pcre(draft: &mut Draft<'_>, text: &str) -> Parsed {
     let (negated, text) = negation(text);
     let text = if text.starts_with('"') { quoted(text)? } else { text };
+    // The names of variables, which follow the flags, may hold slashes too.
+    let names_start = text.match_indices(',').map(|(at, _)| at).find(|&at| {
+        let (before, after) =
+            (text[..at].trim_end_matches(char::is_alphabetic), text[at + 1..].trim_start());
+        before.len() > 1
+            && before.ends_with('/')
+            && LIFETIMES
+                .iter()
+                .any(|(kind, _)| after.strip_prefix(kind).is_some_and(|rest| rest.starts_with(':')))
+    });
+    let (text, names) = text.split_at(names_start.unwrap_or(text.len()));
     let Some((pattern, flags)) = text.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'))
     else {
         return Err(Fault::expected("a pattern between slashes", text));
     };
-    if flags.contains(',') || ["(?P<flow_", "(?P<pkt_"].iter().any(|group| pattern.contains(group))
-    {
-        refuse!("storing what a regex captures is not supported");
-    }
+    let captures = captures(draft, pattern, names)?;
     let pattern = if draft.latin1 { escape_high_bytes(pattern).into() } else { pattern.into() };
-    let mut regex = Regex { pattern, negated, ..Regex::default() };
+    let mut regex = Regex { pattern, negated, captures, ..Regex::default() };
     let mut buffer = None;
     for flag in flags.trim_end().chars() {
         match flag {
@@ -49,7 +60,12 @@ fn pcre(draft: &mut Draft<'_>, text: &str) -> Parsed {
             }
         }
     }
-    let buffer = buffer.map(Buffer::Field);
+    // A response's `file_data` is its body, so `Q` goes on in the same search.
+    let is_in_files = draft
+        .lexicon
+        .buffer("file.data")
+        .is_ok_and(|files| draft.searches.is_in(Buffer::Field(files)));
+    let buffer = buffer.map(Buffer::Field).filter(|_| !(is_in_files && flags.contains('Q')));
     if regex.relative && !draft.searches.is_sticky() {
         check_anchor(draft, buffer)?;
     }
@@ -58,6 +74,25 @@ fn pcre(draft: &mut Draft<'_>, text: &str) -> Parsed {
         Some(buffer) => draft.searches.push_to(buffer, draft.span, step),
         None => draft.searches.push(step),
     }
+}
+
+/// Where groups are stored: by `, flow:NAME` after the flags, or by a name such as `flow_NAME`.
+fn captures(draft: &mut Draft<'_>, pattern: &str, names: &str) -> Parsed<Box<[Capture]>> {
+    let mut capture = |group: Option<&str>, name: &str, lasts| Capture {
+        group: group.map(Into::into),
+        into: TextVariable { name: draft.context.intern(name), lasts },
+    };
+    let mut captures = Vec::new();
+    for entry in arguments(names).skip(1) {
+        let (kind, name) = entry.split_once(':').unwrap_or((entry, ""));
+        captures.push(capture(None, name.trim(), choose(kind, LIFETIMES)?));
+    }
+    for group in pattern.split("(?P<").skip(1).filter_map(|rest| Some(rest.split_once('>')?.0)) {
+        let stored =
+            group.split_once('_').and_then(|(kind, name)| Some((name, find(kind, LIFETIMES)?)));
+        captures.extend(stored.map(|(name, lasts)| capture(Some(group), name, lasts)));
+    }
+    Ok(captures.into())
 }
 
 /// Checks that `R` has a match to count from.

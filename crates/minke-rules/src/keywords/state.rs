@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::Keyword;
+use super::{Keyword, content};
+use crate::Dialect;
 use crate::diagnostic::{Fault, Parsed, refuse};
 use crate::draft::Draft;
 use crate::model::{
-    BitChange, Condition, CounterChange, Effect, FlowintOperand, FlowintTest, Side, Xbit,
+    BitChange, Condition, CounterChange, Effect, FlowintOperand, FlowintTest, Side, TextVariable,
+    Xbit,
 };
 use crate::values::{
-    RELATIONS, arguments, choose, find, first_word, no_more, number, required, set_once,
+    RELATIONS, arguments, choose, find, first_word, no_more, number, required, set_once, unquoted,
 };
 
 pub(super) const KEYWORDS: &[Keyword] = &[
@@ -21,8 +23,8 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     },
     Keyword {
         names: &["xbits"],
-        argument: "set|unset|toggle|isset|isnotset,NAME,track ip_src|ip_dst|ip_pair[,expire SECONDS]",
-        help: "Changes or tests a bit of a host or a pair of hosts. It lasts 30 seconds by default.",
+        argument: "set|unset|toggle|isset|isnotset,NAME,track ip_src|ip_dst|ip_pair|tx[,expire SECONDS]",
+        help: "Changes or tests a bit of a host, a pair of hosts or a transaction. It lasts 30 seconds by default.",
         parse: xbits,
     },
     Keyword {
@@ -38,10 +40,16 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         parse: flowint,
     },
     Keyword {
-        names: &["noalert"],
-        argument: "",
-        help: "The rule has its effects but raises no alert. Also written `flowbits:noalert`.",
-        parse: |draft, _| silence(draft),
+        names: &["flowvar"],
+        argument: r#"NAME,"TEXT|HEX|""#,
+        help: "Tests that a text which a `pcre` stored for the flow holds these bytes.",
+        parse: |draft, text| text_contains(draft, text, true),
+    },
+    Keyword {
+        names: &["pktvar"],
+        argument: r#"NAME,"TEXT|HEX|""#,
+        help: "The same for a text that was stored for this packet.",
+        parse: |draft, text| text_contains(draft, text, false),
     },
 ];
 
@@ -62,11 +70,6 @@ const COMMANDS: &[(&str, Command)] = &[
     ("isnotset", Command::Test(false)),
 ];
 
-fn silence(draft: &mut Draft<'_>) -> Parsed {
-    draft.alerts = false;
-    Ok(())
-}
-
 /// Splits off the command and the name. There are none in `noalert`.
 fn command(text: &str) -> Parsed<Option<(Command, &str, impl Iterator<Item = &str>)>> {
     if text.eq_ignore_ascii_case("noalert") {
@@ -86,7 +89,7 @@ fn name(draft: &mut Draft<'_>, text: &str) -> Parsed<Arc<str>> {
 }
 
 fn flowbits(draft: &mut Draft<'_>, text: &str) -> Parsed {
-    let Some((command, names, mut rest)) = command(text)? else { return silence(draft) };
+    let Some((command, names, mut rest)) = command(text)? else { return draft.set_alerts(false) };
     // Snort 2 lets `set` put the bit in a group, which matters only to commands that are refused.
     if rest.next().is_some() && !matches!(command, Command::Change(BitChange::Set)) {
         refuse!("groups of flowbits are not supported");
@@ -95,6 +98,15 @@ fn flowbits(draft: &mut Draft<'_>, text: &str) -> Parsed {
     if names.contains('|') && (names.contains('&') || matches!(command, Command::Change(_))) {
         refuse!("`|` is only for `isset` and `isnotset`, and does not mix with `&`");
     }
+    // Snort 3 negates the whole expression, and Suricata each name in it.
+    let swapped: String;
+    let names = if matches!(command, Command::Test(false)) && draft.dialect == Dialect::Snort3 {
+        swapped =
+            if names.contains('&') { names.replace('&', "|") } else { names.replace('|', "&") };
+        &swapped
+    } else {
+        names
+    };
     names.split('&').try_for_each(|part| match command {
         Command::Change(change) => {
             let name = name(draft, part)?;
@@ -112,10 +124,11 @@ fn flowbits(draft: &mut Draft<'_>, text: &str) -> Parsed {
 fn xbits(draft: &mut Draft<'_>, text: &str) -> Parsed {
     const HOLDERS: &[(&str, Option<Side>)] =
         &[("ip_src", Some(Side::Source)), ("ip_dst", Some(Side::Destination)), ("ip_pair", None)];
-    let Some((command, bit, rest)) = command(text)? else { return silence(draft) };
+    let Some((command, bit, rest)) = command(text)? else { return draft.set_alerts(false) };
     let (mut host, mut seconds) = (None, None);
     for argument in rest {
         match first_word(argument) {
+            ("track", "tx") => return transaction_bit(draft, command, bit),
             ("track", holder) => set_once(&mut host, choose(holder, HOLDERS)?, "track")?,
             ("expire", time) => set_once(&mut seconds, number(time, 1..=u32::MAX)?, "expire")?,
             _ => return Err(Fault::expected("`track` or `expire`", argument)),
@@ -125,8 +138,24 @@ fn xbits(draft: &mut Draft<'_>, text: &str) -> Parsed {
     use_xbit(draft, command, bit, seconds.unwrap_or(XBIT_SECONDS))
 }
 
+fn transaction_bit(draft: &mut Draft<'_>, command: Command, bit: &str) -> Parsed {
+    let bit = name(draft, bit)?;
+    match command {
+        Command::Test(set) => draft.require(Condition::TransactionBit(bit, set)),
+        Command::Change(BitChange::Set) => draft.cause(Effect::TransactionBit(bit)),
+        Command::Change(_) => refuse!("a transaction's bit cannot be cleared"),
+    }
+}
+
+fn text_contains(draft: &mut Draft<'_>, text: &str, lasts: bool) -> Parsed {
+    let (variable, wanted) = text.split_once(',').unwrap_or((text, ""));
+    let variable = TextVariable { name: name(draft, variable)?, lasts };
+    let wanted = content::literal(unquoted(wanted.trim()), draft.latin1)?;
+    draft.require(Condition::TextContains(variable, content::anywhere(wanted, false)?.bytes))
+}
+
 fn hostbits(draft: &mut Draft<'_>, text: &str) -> Parsed {
-    let Some((command, bit, mut rest)) = command(text)? else { return silence(draft) };
+    let Some((command, bit, mut rest)) = command(text)? else { return draft.set_alerts(false) };
     let side = rest.next().unwrap_or("src");
     let side = choose(side, &[("src", Side::Source), ("dst", Side::Destination)])?;
     no_more(rest)?;

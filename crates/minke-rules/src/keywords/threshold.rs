@@ -9,8 +9,8 @@ use crate::values::{arguments, choose, first_word, number, required, set_once};
 pub(super) const KEYWORDS: &[Keyword] = &[
     Keyword {
         names: &["threshold"],
-        argument: "type limit|threshold|both,track BY,count N,seconds N",
-        help: "Alerts on a period's first N matches, on every Nth, or only on the Nth.",
+        argument: "type limit|threshold|both|backoff,track BY,count N,seconds N|multiplier N",
+        help: "Alerts on a period's first N matches, on every Nth, only on the Nth, or ever more seldom.",
         parse: |draft, text| add(draft, text, None),
     },
     Keyword {
@@ -25,6 +25,7 @@ const KINDS: &[(&str, ThresholdKind)] = &[
     ("limit", ThresholdKind::Limit),
     ("threshold", ThresholdKind::Threshold),
     ("both", ThresholdKind::Both),
+    ("backoff", ThresholdKind::Backoff(0)),
 ];
 
 const TRACKS: &[(&str, Track)] = &[
@@ -52,7 +53,7 @@ pub(crate) fn parse<'a>(
     arguments: impl IntoIterator<Item = &'a str>,
     mut kind: Option<ThresholdKind>,
 ) -> Parsed<Threshold> {
-    let (mut track, mut count, mut seconds) = (None, None, None);
+    let (mut track, mut count, mut seconds, mut multiplier) = (None, None, None, None);
     for argument in arguments {
         let (key, value) = first_word(argument);
         match &*key.to_ascii_lowercase() {
@@ -60,8 +61,20 @@ pub(crate) fn parse<'a>(
             "track" => set_once(&mut track, choose(value, TRACKS)?, key)?,
             "count" => set_once(&mut count, number(value, 1..=u32::MAX)?, key)?,
             "seconds" => set_once(&mut seconds, number(value, 0..=u32::MAX)?, key)?,
+            "multiplier" => set_once(&mut multiplier, number(value, 2..=u32::MAX)?, key)?,
             _ => return Err(Fault::expected("`type`, `track`, `count` or `seconds`", argument)),
         }
+    }
+    match (kind, multiplier, track, seconds) {
+        (Some(ThresholdKind::Backoff(_)), Some(factor), Some(Track::Flow), None) => {
+            (kind, seconds) = (Some(ThresholdKind::Backoff(factor)), Some(u32::MAX));
+        }
+        (Some(ThresholdKind::Backoff(_)), ..) | (_, Some(_), ..) => {
+            refuse!(
+                "`type backoff` goes with `track by_flow` and a `multiplier`, without `seconds`"
+            );
+        }
+        _ => {}
     }
     Ok(Threshold {
         kind: required(kind, "type")?,

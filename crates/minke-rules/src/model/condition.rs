@@ -1,7 +1,9 @@
+use std::fmt;
+use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::Side;
-use crate::{FieldId, FieldTest, ProtocolId};
+use super::{Hosts, PacketHeader, Side, TextVariable};
+use crate::{FieldId, FieldTest, ProtocolId, ProtocolSet};
 
 /// A test that needs no search through bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,11 +26,36 @@ pub enum Condition {
     FlowAge(Comparison),
     /// `app-layer-protocol`.
     Protocol {
-        /// The protocol, or `None` for `failed`.
-        protocol: Option<ProtocolId>,
+        /// The protocols, or `None` for `failed`.
+        protocols: Option<ProtocolSet>,
         /// Whether any other protocol is wanted.
         negated: bool,
+        /// Which counts, in a flow that changed its protocol.
+        era: Era,
     },
+    /// `decode-event` and its kin: an index into the vocabulary's packet events.
+    PacketEvent(u16),
+    /// `tcpv4-csum` and its kin.
+    Checksum {
+        /// The header that holds it.
+        header: PacketHeader,
+        /// Whether a right checksum is wanted.
+        valid: bool,
+    },
+    /// `l3_proto`: whether IPv6 is wanted.
+    IsIpv6(bool),
+    /// `vlan.id`.
+    Vlan(VlanLayer, Comparison),
+    /// `flow.pkts` and `flow.bytes`.
+    FlowCount(FlowUnit, StreamSide, Comparison),
+    /// `rpc`: a call with this program, version and procedure. `None` stands for any.
+    RpcCall([Option<u32>; 3]),
+    /// `iprep` and `geoip`.
+    Address(Hosts, AddressTest),
+    /// `flowvar` and `pktvar`: the variable holds these bytes somewhere.
+    TextContains(TextVariable, Box<[u8]>),
+    /// `xbits` with `track tx`: a bit of the transaction, and its wanted state.
+    TransactionBit(Arc<str>, bool),
     /// `app-layer-event`: a protocol, and an index into its events.
     ProtocolEvent(ProtocolId, u16),
     /// A number that a protocol parser extracts.
@@ -53,6 +80,53 @@ pub enum Condition {
     Flowint(Arc<str>, FlowintTest),
 }
 
+/// Which of a flow's protocols is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Era {
+    /// The one that it carries now.
+    Present,
+    /// The one before the change.
+    Original,
+}
+
+/// Which VLAN tags are tested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VlanLayer {
+    /// One must pass.
+    Any,
+    /// All must pass.
+    All,
+    /// The one at this index from the outermost, or if it is negative from the innermost.
+    At(i8),
+}
+
+/// What a flow counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlowUnit {
+    /// Packets.
+    Packets,
+    /// The bytes of their frames.
+    Bytes,
+}
+
+/// A test of an address against a list that was loaded with the rules.
+#[derive(Clone)]
+pub struct AddressTest(pub Arc<dyn Fn(IpAddr) -> bool + Send + Sync>);
+
+impl fmt::Debug for AddressTest {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("AddressTest")
+    }
+}
+
+impl PartialEq for AddressTest {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for AddressTest {}
+
 /// A test of an unsigned number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Comparison {
@@ -65,6 +139,9 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The test that every number passes.
+    pub const ANY: Self = Self { low: 0, high: u64::MAX, negated: false };
+
     /// Whether `value` passes.
     pub const fn holds(&self, value: u64) -> bool {
         (self.low <= value && value <= self.high) != self.negated
@@ -107,6 +184,10 @@ pub enum PacketNumber {
     TcpWindow,
     /// `tcp.mss`.
     TcpMaximumSegment,
+    /// `tcp.wscale`.
+    TcpWindowScale,
+    /// `vlan.layers`.
+    VlanLayers,
     /// `itype`.
     IcmpType,
     /// `icode`.
@@ -156,7 +237,7 @@ impl BitTest {
     }
 }
 
-/// Whose bytes `stream_size` counts.
+/// Whose traffic is counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StreamSide {
     /// Those that the client sent.

@@ -22,6 +22,34 @@ pub enum Effect {
     Tag(Tag),
     /// `bypass`: inspect no more of this flow.
     Bypass,
+    /// `xbits` with `track tx`: sets a bit of the transaction.
+    TransactionBit(Arc<str>),
+    /// `config`: the transaction gets no log record.
+    SkipRecord,
+    /// `filestore`.
+    StoreFiles(Storage),
+    /// `tls.store`.
+    StoreCertificates,
+}
+
+/// Which files `filestore` keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Storage {
+    /// Whether those sent to the server, and to the client, are kept; `None` for the match's way.
+    pub directions: Option<[bool; 2]>,
+    /// Whether those of the flow's later transactions are too.
+    pub whole_flow: bool,
+}
+
+/// Something that rules have stored for a flow or a packet, as an alert shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stored<'a> {
+    /// A flowbit.
+    Bit(&'a str),
+    /// A `flowint`.
+    Counter(&'a str, u32),
+    /// A text that a regex captured, and whether it lasts for the flow.
+    Text(&'a str, &'a [u8], bool),
 }
 
 /// What happens to a bit.

@@ -15,8 +15,23 @@ pub struct Header {
     pub destination: Endpoint,
     /// True for `<>`.
     pub either_way: bool,
+    /// Snort 3's `service`. Once a flow's protocol is known, these decide in place of the ports.
+    pub services: Option<ProtocolSet>,
+    /// How much of a transaction the rule can read at once.
+    pub sight: Sight,
     /// The header's text.
     pub span: Span,
+}
+
+/// How much of a transaction a rule can read at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sight {
+    /// A request, or a response.
+    Message,
+    /// As in Snort 3: a rule on a response can read its request too.
+    BackToRequest,
+    /// `=>`: the same, and the header runs from client to server whichever is being judged.
+    Transaction,
 }
 
 /// One side of a header's arrow.

@@ -1,4 +1,6 @@
-use super::{Comparison, Located, Relation, Span};
+use std::sync::Arc;
+
+use super::{Comparison, Located, Lookup, Relation, Side, Span, Transform};
 use crate::FieldId;
 
 /// Steps that move one cursor through one buffer.
@@ -23,6 +25,10 @@ pub enum Buffer {
     Header(PacketHeader),
     /// A buffer that a protocol parser fills.
     Field(FieldId),
+    /// Such a buffer in the request, even while the response is being judged.
+    Request(FieldId),
+    /// `ip.src` and `ip.dst`: an address, in 4 or 16 bytes.
+    Address(Side),
 }
 
 /// The headers that rules can search.
@@ -40,13 +46,6 @@ pub enum PacketHeader {
     Icmpv4,
     /// `icmpv6.hdr`.
     Icmpv6,
-}
-
-/// A change made to a buffer before it is searched.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Transform {
-    /// `dotprefix`: a dot is put in front.
-    DotPrefix,
 }
 
 /// One step of an [`Inspection`].
@@ -77,6 +76,61 @@ pub enum Step {
     ByteMath(ByteMath),
     /// `base64_decode`, with the steps that follow its `base64_data`.
     Base64(Base64),
+    /// A test of how many bytes follow the cursor.
+    Remaining(Relation, Operand),
+    /// `dataset`, `datarep` and lists of digests, on the whole buffer.
+    Lookup(Lookup),
+    /// `absent`: the buffer is not there. With `or_else`, the other steps may match instead.
+    Absent {
+        /// Whether a buffer that is there can match too.
+        or_else: bool,
+    },
+    /// `entropy`.
+    Entropy(Entropy),
+    /// `asn1`.
+    Asn1(Asn1),
+    /// `ber_data`: moves the cursor to the content of the element with this identifier.
+    BerData(u8),
+    /// `ber_skip`: moves the cursor past an element.
+    BerSkip {
+        /// The element's first byte.
+        identifier: u8,
+        /// Whether another element may be there instead, and is then left alone.
+        optional: bool,
+    },
+    /// `ftpbounce`: the `PORT` argument at the cursor names another host than the sender.
+    FtpBounce,
+}
+
+/// `entropy`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entropy {
+    /// Where the bytes start.
+    pub offset: u32,
+    /// How many there are, or `None` for all that follow.
+    pub length: Option<u32>,
+    /// A test of their Shannon entropy, in [`Entropy::UNITS`] for each bit.
+    pub value: Comparison,
+}
+
+impl Entropy {
+    /// The precision of the test.
+    pub const UNITS: f64 = 1e6;
+}
+
+/// `asn1`: matches if an element has any of the faults that are asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Asn1 {
+    /// A bit string leaves more bits unused than it has.
+    pub bitstring_overflow: bool,
+    /// A real number in decimal is longer than 256 bytes.
+    pub double_overflow: bool,
+    /// An element is longer than this.
+    pub oversize_length: Option<u32>,
+    /// Where the first element starts.
+    pub offset: i32,
+    /// Whether `offset` counts from the cursor.
+    pub relative: bool,
 }
 
 /// A value that `byte_extract` or `byte_math` stores, numbered from 0 within its rule.
@@ -141,6 +195,26 @@ pub struct Regex {
     pub relative: bool,
     /// Whether it must not match.
     pub negated: bool,
+    /// Where the text of its groups is stored.
+    pub captures: Box<[Capture]>,
+}
+
+/// A group of a regex whose text a match stores.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Capture {
+    /// The group's name, or `None` if it is the one at this capture's own place in the list.
+    pub group: Option<Box<str>>,
+    /// Where the text goes.
+    pub into: TextVariable,
+}
+
+/// A named text that a rule stores.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TextVariable {
+    /// Its name.
+    pub name: Arc<str>,
+    /// Whether it lasts for the flow, and not only for the packet.
+    pub lasts: bool,
 }
 
 /// Where and how the `byte_*` keywords read a number.
@@ -165,6 +239,8 @@ pub enum NumberEncoding {
     BigEndian,
     /// Binary, least significant byte first.
     LittleEndian,
+    /// Binary, in the order that the DCERPC header declares.
+    Dce,
     /// Digits in this base; base 0 follows the prefix, as C's `strtoul` does.
     Text(u8),
 }

@@ -1,19 +1,23 @@
 //! The one typed rule that every dialect becomes. Variables are resolved and spellings are gone.
 
 mod condition;
+mod dataset;
 mod effect;
 mod header;
 mod inspection;
 mod step;
 mod threshold;
+mod transform;
 
 use std::sync::Arc;
 
 pub use condition::*;
+pub use dataset::*;
 pub use effect::*;
 pub use header::*;
 pub use inspection::*;
 pub use threshold::*;
+pub use transform::*;
 
 /// A rule.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +34,7 @@ pub struct Rule {
     pub effects: Vec<Located<Effect>>,
     /// The rule's own `threshold` or `detection_filter`.
     pub threshold: Option<Located<Threshold>>,
-    /// False for `noalert`.
+    /// False for `noalert`, and for a `pass` rule that does not say `alert`.
     pub alerts: bool,
     /// What an alert says about the rule.
     pub info: RuleInfo,
@@ -38,15 +42,37 @@ pub struct Rule {
     pub origin: Origin,
 }
 
-/// What a match does to the traffic, in the order in which rules are tried.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a match does to the traffic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Stop inspecting.
     Pass,
     /// Alert, and stop the traffic when inline.
     Drop,
+    /// Drop, and reset the connection at these ends.
+    Reject(Hosts),
     /// Alert.
     Alert,
+}
+
+impl Action {
+    /// The name of each kind, in the order in which rules are tried by default.
+    pub const NAMES: [&str; 4] = ["pass", "drop", "reject", "alert"];
+
+    /// Its name in `action-order`.
+    pub const fn name(self) -> &'static str {
+        Self::NAMES[match self {
+            Self::Pass => 0,
+            Self::Drop => 1,
+            Self::Reject(_) => 2,
+            Self::Alert => 3,
+        }]
+    }
+
+    /// Whether it stops the traffic when inline.
+    pub const fn blocks(self) -> bool {
+        matches!(self, Self::Drop | Self::Reject(_))
+    }
 }
 
 /// What an alert says about its rule.
@@ -79,6 +105,17 @@ pub enum Side {
     Source,
     /// Its receiver.
     Destination,
+}
+
+/// Some of the two ends of a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hosts {
+    /// This one.
+    One(Side),
+    /// At least one.
+    Either,
+    /// Both.
+    Both,
 }
 
 /// Where a rule was written.

@@ -1,6 +1,21 @@
 //! How steps use the cursor and the rule's variables.
 
-use super::{Operand, Step, Variable};
+use super::{Inspection, Lookup, NumberRead, Operand, Step, Variable};
+
+impl Inspection {
+    /// What it asks of datasets.
+    pub fn lookups(&self) -> impl Iterator<Item = Lookup> {
+        self.steps.iter().filter_map(|step| match step.value {
+            Step::Lookup(lookup) => Some(lookup),
+            _ => None,
+        })
+    }
+
+    /// Whether it matches where its buffer is missing.
+    pub fn allows_absence(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.value, Step::Absent { .. }))
+    }
+}
 
 impl Step {
     /// Whether the step counts from the cursor.
@@ -8,7 +23,9 @@ impl Step {
         match self {
             Self::Content(content) => content.relative,
             Self::Regex(regex) => regex.relative,
-            Self::Size(_) => false,
+            Self::Size(_) | Self::Lookup(_) | Self::Absent { .. } | Self::Entropy(_) => false,
+            Self::Remaining(..) | Self::BerData(_) | Self::BerSkip { .. } | Self::FtpBounce => true,
+            Self::Asn1(asn1) => asn1.relative,
             Self::IsDataAt { relative, .. } => *relative,
             Self::ByteTest(test) => test.read.relative,
             Self::ByteJump(jump) => jump.read.relative,
@@ -24,22 +41,32 @@ impl Step {
             Self::Content(content) => !content.negated,
             Self::Regex(regex) => !regex.negated,
             Self::ByteJump(_) | Self::ByteExtract(_) | Self::ByteMath(_) => true,
-            Self::Size(_) | Self::IsDataAt { .. } | Self::ByteTest(_) | Self::Base64(_) => false,
+            Self::BerData(_) | Self::BerSkip { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Where and how the step reads a number, if it does.
+    pub fn number_read(&self) -> Option<NumberRead> {
+        match self {
+            Self::ByteTest(test) => Some(test.read),
+            Self::ByteJump(jump) => Some(jump.read),
+            Self::ByteExtract(extract) => Some(extract.read),
+            Self::ByteMath(math) => Some(math.read),
+            _ => None,
         }
     }
 
     /// The variables that the step reads, leaving out those of the steps inside it.
     pub fn reads(&self) -> impl Iterator<Item = Variable> {
-        let (read, others) = match self {
-            Self::Content(content) => (None, [content.skip, content.reach]),
-            Self::IsDataAt { index, .. } => (None, [Some(*index), None]),
-            Self::ByteTest(test) => (Some(test.read), [Some(test.value), None]),
-            Self::ByteJump(jump) => (Some(jump.read), [None; 2]),
-            Self::ByteExtract(extract) => (Some(extract.read), [None; 2]),
-            Self::ByteMath(math) => (Some(math.read), [Some(math.value), None]),
-            Self::Regex(_) | Self::Size(_) | Self::Base64(_) => (None, [None; 2]),
+        let others = match self {
+            Self::Content(content) => [content.skip, content.reach],
+            Self::IsDataAt { index: value, .. } | Self::Remaining(_, value) => [Some(*value), None],
+            Self::ByteTest(test) => [Some(test.value), None],
+            Self::ByteMath(math) => [Some(math.value), None],
+            _ => [None; 2],
         };
-        let position = read.into_iter().flat_map(|read| [read.length, read.offset]);
+        let position = self.number_read().into_iter().flat_map(|read| [read.length, read.offset]);
         position.chain(others.into_iter().flatten()).filter_map(|operand| match operand {
             Operand::Variable(variable) => Some(variable),
             Operand::Number(_) => None,

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::AddressSet;
+use super::{Action, AddressSet};
 
 /// A limit on how often a rule alerts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub enum ThresholdKind {
     Both,
     /// All after the first `count`: `detection_filter`.
     DetectionFilter,
+    /// The `count`th, and then ever fewer: each time that their number has grown by this factor.
+    Backoff(u32),
 }
 
 /// What matches are counted by.
@@ -59,6 +61,15 @@ pub struct AlertFilter {
 pub enum AlertFilterKind {
     /// `threshold` and `event_filter`.
     Threshold(Threshold),
+    /// `rate_filter`: past a rate, the rule takes another action for a while.
+    Rate {
+        /// The matches that may come in a period before that.
+        allowed: Threshold,
+        /// The other action.
+        action: Action,
+        /// How long it applies.
+        timeout_seconds: u32,
+    },
     /// `suppress`: no alerts from the `source` hosts, nor to the `destination` hosts.
     /// A line that names no hosts has every address in both.
     Suppress {

@@ -14,8 +14,8 @@ fn source(addresses: &str, ports: &str) -> Endpoint {
 #[test]
 fn actions_and_protocols_have_several_spellings() {
     for (start, action, alerts, protocol) in [
-        ("PASS IP", Action::Pass, true, HeaderProtocol::Ip),
-        ("rejectboth tcp-pkt", Action::Drop, true, HeaderProtocol::TcpPacket),
+        ("PASS IP", Action::Pass, false, HeaderProtocol::Ip),
+        ("rejectboth tcp-pkt", Action::Reject(Hosts::Both), true, HeaderProtocol::TcpPacket),
         ("sdrop ip6", Action::Drop, false, HeaderProtocol::Ipv6),
         (
             "alert\tdns",

@@ -39,7 +39,10 @@ fn loader_with(variables: Variables) -> Loader {
         ProtocolWord { id: ProtocolId(0), names: &["http", "http1"], events: &[] },
         ProtocolWord { id: ProtocolId(1), names: &["dns"], events: &["malformed", "z_flag_set"] },
     ];
-    Loader::new(Vocabulary { protocols, fields: fields.collect() }, variables)
+    Loader::new(
+        Vocabulary { protocols, fields: fields.collect(), ..Vocabulary::default() },
+        variables,
+    )
 }
 
 fn loader() -> Loader {

@@ -53,10 +53,17 @@ fn conditions_are_typed() {
         ("fragbits:!D;", Condition::FragmentBits(bits(2, 0, BitMode::NotAll))),
         ("ipopts:lsrr;", Condition::IpOption(Some(131))),
         ("stream_size:both,!=,5;", Condition::StreamSize(StreamSide::Both, other_than(5))),
-        ("app-layer-protocol:failed;", Condition::Protocol { protocol: None, negated: false }),
+        (
+            "app-layer-protocol:failed;",
+            Condition::Protocol { protocols: None, negated: false, era: Era::Present },
+        ),
         (
             "app-layer-protocol:!http1;",
-            Condition::Protocol { protocol: Some(ProtocolId(0)), negated: true },
+            Condition::Protocol {
+                protocols: Some([ProtocolId(0)].into_iter().collect()),
+                negated: true,
+                era: Era::Present,
+            },
         ),
         ("app-layer-event:dns.z_flag_set;", Condition::ProtocolEvent(ProtocolId(1), 1)),
         ("tls.version:1.2;", Condition::Field(FieldId(7), between(0x303, 0x303))),

@@ -1,6 +1,6 @@
 //! Suricata's configuration keys, from a file and the command line, to minke's settings.
 //!
-//! `yaml` builds a `tree` of plain text, and the command line changes it. Each declared `key` then
+//! `yaml` or `snort` builds a `tree` of plain text, and the command line changes it. Each declared `key` then
 //! takes its value from the tree, and what no key took is `ignored`.
 
 mod ignored;
@@ -8,6 +8,7 @@ mod inspection;
 mod key;
 mod outputs;
 mod rules;
+mod snort;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -56,7 +57,11 @@ pub struct Configuration {
 impl Configuration {
     /// The defaults, changed by `file` and then by each of `overrides`.
     pub fn load(file: Option<&Path>, overrides: &[Override]) -> Result<Self, ConfigError> {
-        let mut tree = file.map_or_else(|| Ok(Node::default()), yaml::read_file)?;
+        let mut tree = match file {
+            Some(path) if snort::is_snort_file(path) => snort::read_file(path)?,
+            Some(path) => yaml::read_file(path)?,
+            None => Node::default(),
+        };
         let mentions = |tree: &Node, name| {
             tree.children.contains_key(name)
                 || overrides.iter().any(|given| given.key.split('.').next() == Some(name))
@@ -76,6 +81,7 @@ impl Configuration {
                 (key.apply)(&mut config, &setting)?;
             }
         }
+        config.rules.data_folder.get_or_insert_with(|| config.log_folder.clone());
         config.rules.check_variables(&root)?;
         config.ignored = ignored::ignored_keys(&tree);
         Ok(config)

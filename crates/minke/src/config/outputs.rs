@@ -1,10 +1,11 @@
 //! The `outputs` section: Suricata's list of logs.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use minke_output::{AlertFields, EveConfig, LogFile, OutputConfig};
 
+use super::Configuration;
 use super::key::keys;
 use super::tree::{ConfigError, Node};
 use super::value::Setting;
@@ -20,7 +21,7 @@ pub fn add_default_logs(root: &mut Node) -> Result<(), ConfigError> {
            - fast: {{enabled: yes}}
            - eve-log:
                community-id: yes
-               types: [alert: {{tagged-packets: yes}}, {protocols}, files, flow, stats]"
+               types: [alert: {{tagged-packets: yes}}, anomaly, {protocols}, files, flow, stats]"
     );
     yaml::read_text(root, "the default outputs", &text)
 }
@@ -32,6 +33,8 @@ pub struct Logs {
     eve: BTreeMap<String, EveConfig>,
     sensor_name: Option<String>,
     no_stats: bool,
+    file_store: Option<PathBuf>,
+    certificate_store: Option<PathBuf>,
 }
 
 impl Logs {
@@ -45,7 +48,9 @@ impl Logs {
             ..eve
         });
         let fast = self.fast.values().cloned().map(placed).collect();
-        OutputConfig { eve: eve.collect(), fast, terminal: false }
+        let [file_store, certificate_store] = [&self.file_store, &self.certificate_store]
+            .map(|store| store.as_ref().map(|name| folder.join(name)));
+        OutputConfig { eve: eve.collect(), fast, terminal: false, file_store, certificate_store }
     }
 
     fn fast(&mut self, setting: &Setting) -> &mut LogFile {
@@ -72,6 +77,7 @@ impl Logs {
         match (name, minke_proto::protocol_named(name)) {
             _ if node.is_switched_off() => {}
             ("alert", _) => eve.alerts = Some(AlertFields::default()),
+            ("anomaly", _) => eve.anomalies = true,
             ("files", _) => eve.files = true,
             ("flow", _) => eve.flows = true,
             ("stats", _) => eve.stats = true,
@@ -96,6 +102,18 @@ fn require_file(setting: &Setting) -> Result<(), ConfigError> {
     })
 }
 
+/// Makes parsers fill a field that no rule may read.
+fn force(config: &mut Configuration, keyword: &str) {
+    config.engine.forced_fields.extend(minke_proto::field_named(keyword).map(|field| field.id));
+}
+
+fn force_digests(config: &mut Configuration, setting: &Setting) -> Result<(), ConfigError> {
+    setting.list()?.into_iter().try_for_each(|name| match name {
+        "md5" | "sha1" | "sha256" => Ok(force(config, &format!("file{name}"))),
+        _ => Err(setting.error("takes md5, sha1 and sha256")),
+    })
+}
+
 keys! { |config, setting|
     "default-log-dir", "`.`", "The folder of logs. `-l` overrides it."
         => config.log_folder = setting.text()?.into();
@@ -113,6 +131,18 @@ keys! { |config, setting|
     "outputs.*.fast.filetype", "`regular`", "No other value is accepted."
         => require_file(setting)?;
 
+    "outputs.*.file-store.enabled", "`no`", "Keeps the files that `filestore` selects, each under its SHA-256."
+        => if setting.flag()? {
+            config.logs.file_store = Some("filestore".into());
+            force(config, "file.data");
+        };
+    "outputs.*.file-store.dir", "`filestore`", "Their folder, absolute or within the folder of logs."
+        => config.logs.file_store = config.logs.file_store.take().and(Some(setting.text()?.into()));
+    "outputs.*.tls-store.enabled", "`no`", "Keeps the chains that `tls.store` selects, as PEM."
+        => if setting.flag()? { config.logs.certificate_store = Some("certs".into()); };
+    "outputs.*.tls-store.certs-log-dir", "`certs`", "Their folder."
+        => config.logs.certificate_store = config.logs.certificate_store.take().and(Some(setting.text()?.into()));
+
     "outputs.*.eve-log.enabled", "`yes`", "Whether to write this EVE log. There may be several."
         => if setting.flag()? { config.logs.eve(setting); };
     "outputs.*.eve-log.filename", "`eve.json`", "Its path, absolute or within the folder of logs."
@@ -128,12 +158,16 @@ keys! { |config, setting|
             let (seed, eve) = (setting.number()?, config.logs.eve(setting));
             eve.community_id_seed = eve.community_id_seed.and(Some(seed));
         };
-    "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `files`, `flow`, `stats` or a protocol."
+    "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `anomaly`, `files`, `flow`, `stats` or a protocol."
         => config.logs.add_record_type(setting)?;
     "outputs.*.eve-log.types.*.*.extended", "`yes`", "Protocol records are always extended."
         => if minke_proto::protocol_named(setting.path[5]).is_some() {
             setting.node.honoured.set(setting.flag()?);
         };
+    "outputs.*.eve-log.types.*.files.force-magic", "`no`", "Gives every file its type, even if no rule asks."
+        => if setting.flag()? { force(config, "file.magic"); };
+    "outputs.*.eve-log.types.*.files.force-hash", "", "The digests that every file gets: `md5`, `sha1`, `sha256`."
+        => force_digests(config, setting)?;
     "outputs.*.eve-log.types.*.alert.payload", "`no`", "Adds the inspected bytes in base64."
         => config.logs.alerts(setting).payload = setting.flag()?;
     "outputs.*.eve-log.types.*.alert.payload-printable", "`no`", "Adds them as text."

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use minke_rules::Variables;
+use minke_rules::model::Action;
+use minke_rules::{DatasetSpec, Dialect, Variables};
 
 use super::key::keys;
 use super::tree::ConfigError;
@@ -15,8 +16,43 @@ pub struct RuleConfig {
     pub classifications: Option<PathBuf>,
     pub references: Option<PathBuf>,
     pub thresholds: Option<PathBuf>,
-    folder: PathBuf,
+    pub dialect: Option<Dialect>,
+    pub action_order: Vec<&'static str>,
+    pub datasets: Vec<DatasetConfig>,
+    pub data_folder: Option<PathBuf>,
+    pub reputation_categories: Option<PathBuf>,
+    pub countries: Option<PathBuf>,
+    pub folder: PathBuf,
     files: Vec<String>,
+    reputation_folder: PathBuf,
+    reputation_files: Vec<PathBuf>,
+}
+
+/// An entry of `datasets`.
+#[derive(Debug)]
+pub struct DatasetConfig {
+    name: String,
+    /// Its `type`, `load` and `state`.
+    texts: [Option<String>; 3],
+    memory_cap: Option<usize>,
+}
+
+impl DatasetConfig {
+    fn read(setting: &Setting) -> Result<Self, ConfigError> {
+        let text = |key| {
+            setting.below(key).first().map(|found| found.text().map(str::to_owned)).transpose()
+        };
+        Ok(Self {
+            name: setting.name().to_owned(),
+            texts: [text("type")?, text("load")?, text("state")?],
+            memory_cap: setting.below("memcap").first().map(Setting::size).transpose()?,
+        })
+    }
+
+    pub fn spec(&self) -> DatasetSpec<'_> {
+        let [kind, load, state] = self.texts.each_ref().map(Option::as_deref);
+        DatasetSpec { name: &self.name, kind, load, save: None, state, memory_cap: self.memory_cap }
+    }
 }
 
 impl RuleConfig {
@@ -30,6 +66,10 @@ impl RuleConfig {
             if found.is_empty() { vec![self.folder.join(name)] } else { found }
         };
         (!self.files.is_empty()).then(|| self.files.iter().flat_map(expand).collect())
+    }
+
+    pub fn reputation_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.reputation_files.iter().map(|name| self.reputation_folder.join(name))
     }
 
     /// Reports a bad variable once, at its key, and not at each rule that uses it.
@@ -50,6 +90,19 @@ fn definition(setting: &Setting) -> Result<String, ConfigError> {
     Ok(if text.contains(',') { format!("[{text}]") } else { text })
 }
 
+const DIALECTS: &[(&str, Option<Dialect>)] = &[
+    ("auto", None),
+    ("suricata", Some(Dialect::Suricata)),
+    ("snort2", Some(Dialect::Suricata)),
+    ("snort3", Some(Dialect::Snort3)),
+];
+
+fn action_order(setting: &Setting) -> Result<Vec<&'static str>, ConfigError> {
+    let known = |name| Action::NAMES.into_iter().find(|&known| known == name);
+    let order: Option<Vec<_>> = setting.list()?.into_iter().map(known).collect();
+    order.ok_or_else(|| setting.error("takes pass, drop, reject and alert"))
+}
+
 keys! { |config, setting|
     "vars.address-groups.*", "",
         "An address variable, such as `HOME_NET`, which `--home-net` overrides."
@@ -67,4 +120,20 @@ keys! { |config, setting|
         => config.rules.references = Some(setting.text()?.into());
     "threshold-file", "", "A `threshold.config`, to limit or suppress alerts."
         => config.rules.thresholds = Some(setting.text()?.into());
+    "rule-dialect", "`auto`", "`auto`, `suricata`, `snort2` or `snort3`. `--dialect` overrides it."
+        => config.rules.dialect = setting.choice(DIALECTS)?;
+    "action-order", "`[pass, drop, reject, alert]`", "The order in which the rules of each action are tried."
+        => config.rules.action_order = action_order(setting)?;
+    "datasets.*", "", "A dataset that rules can name, with its `type`, `load` or `state`, and `memcap`."
+        => if !setting.below("type").is_empty() { config.rules.datasets.push(DatasetConfig::read(setting)?); };
+    "default-data-dir", "The folder of logs", "Where datasets are saved."
+        => config.rules.data_folder = Some(setting.text()?.into());
+    "reputation-categories-file", "", "The categories of `iprep`, as lines of `ID,NAME,DESCRIPTION`."
+        => config.rules.reputation_categories = Some(setting.text()?.into());
+    "default-reputation-path", "`.`", "The folder of relative names in `reputation-files`."
+        => config.rules.reputation_folder = setting.text()?.into();
+    "reputation-files", "", "Lists of `ADDRESS[/PREFIX],CATEGORY,SCORE`."
+        => config.rules.reputation_files = setting.list()?.into_iter().map(PathBuf::from).collect();
+    "geoip-database", "", "The MaxMind country database of `geoip`."
+        => config.rules.countries = Some(setting.text()?.into());
 }

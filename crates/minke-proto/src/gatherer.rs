@@ -44,10 +44,6 @@ impl Gatherer {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// Gives up what has come of an unfinished front.
     pub fn take(&mut self, context: &mut Context) -> Vec<u8> {
         self.0.take(context)

@@ -133,11 +133,6 @@ impl<G: Grammar> Parser for MessageParser<G> {
         Outcome::Continue
     }
 
-    fn is_between_messages(&self, direction: Direction) -> bool {
-        let side = &self.sides[direction];
-        side.lost.is_none() && side.framer.is_between_messages()
-    }
-
     fn gap(&mut self, context: &mut Context, direction: Direction, length: u64) -> Outcome {
         self.grammar.interrupt(context, direction);
         let side = &mut self.sides[direction];
