@@ -133,14 +133,14 @@ impl<'a> Judge<'a> {
             memory,
             |transaction, wishes| {
                 self.writer.store(transaction, wishes.store_files, wishes.store_certificates);
-                if !wishes.skip_record {
-                    self.writer.transaction(
-                        time,
-                        sequence,
-                        connection(Direction::ToServer),
-                        transaction,
-                    );
-                }
+                let connection = connection(Direction::ToServer);
+                self.writer.transaction(
+                    time,
+                    sequence,
+                    connection,
+                    transaction,
+                    !wishes.skip_record,
+                );
             },
             |part| tracker.parsers.recycle(part),
         );

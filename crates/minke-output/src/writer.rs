@@ -98,7 +98,7 @@ impl Writer {
         }
     }
 
-    /// Reports a finished transaction. `connection` runs from the client to the server.
+    /// Reports a finished transaction, its anomalies and its files. `connection` runs from the client to the server.
     #[inline]
     pub fn transaction(
         &mut self,
@@ -106,9 +106,10 @@ impl Writer {
         sequence: Option<u64>,
         connection: Connection,
         transaction: &Transaction,
+        with_own_record: bool,
     ) {
         for eve in &mut self.eve {
-            eve.transaction(time, sequence, &connection, transaction);
+            eve.transaction(time, sequence, &connection, transaction, with_own_record);
         }
     }
 

@@ -4,7 +4,7 @@ use minke_rules::{FieldId, ProtocolId, ProtocolSet};
 use crate::decompress::Decompressor;
 use crate::http::Header;
 use crate::transaction::FRAME_TRANSACTION;
-use crate::{Announcement, FieldSet, Part, ProtoConfig, Stage};
+use crate::{Announcement, FieldSet, Part, ProtoConfig, RecognitionEvents, Stage};
 
 /// The most that each of a worker's two pools of parts keeps, in parts and in bytes.
 const POOL_PARTS: usize = 4096;
@@ -97,6 +97,7 @@ pub struct Context {
     wanted: FieldSet,
     logged: ProtocolSet,
     pub(crate) logs_files: bool,
+    pub(crate) events: RecognitionEvents,
     output: Vec<Parsed>,
     /// By stage, so that a body gets memory that has held a body before.
     pools: [Pool; 2],
@@ -125,6 +126,7 @@ impl Context {
             wanted,
             logged: logged.into_iter().collect(),
             logs_files: false,
+            events: RecognitionEvents::default(),
             output: Vec::new(),
             pools: Default::default(),
             held: 0,
@@ -150,6 +152,11 @@ impl Context {
     /// Takes all that has been parsed, in order.
     pub fn drain(&mut self) -> std::vec::Drain<'_, Parsed> {
         self.output.drain(..)
+    }
+
+    /// The oddities that recognition has found since the last call.
+    pub fn take_events(&mut self) -> RecognitionEvents {
+        std::mem::take(&mut self.events)
     }
 
     /// Takes back the memory of a part that is no longer needed.

@@ -1,7 +1,7 @@
 use minke_net::{Direction, PerDirection};
 use minke_rules::{ProtocolId, ProtocolSet};
 
-use crate::packet_events::{RecognitionEvent, RecognitionEvents};
+use crate::packet_events::RecognitionEvent;
 use crate::parser::{Handover, Opening, Outcome, Parser, Ports, Sample, Transport};
 use crate::recognition::{Backlog, Finding, identify};
 use crate::{Announcement, Context, Parsed};
@@ -34,11 +34,8 @@ pub struct Conversation {
     state: State,
     recognition: Recognition,
     original: Option<ProtocolId>,
-    /// The directions whose first bytes matched no protocol.
-    refuted: PerDirection<bool>,
-    /// The direction that has yet to show that it speaks the other's protocol.
-    unconfirmed: Option<Direction>,
-    events: RecognitionEvents,
+    /// The directions whose first bytes have been judged. While probing, they matched no protocol.
+    judged: PerDirection<bool>,
     may_reverse: bool,
     switches: u8,
 }
@@ -63,11 +60,6 @@ impl Conversation {
         self.original
     }
 
-    /// The oddities found since the last call.
-    pub fn take_events(&mut self) -> RecognitionEvents {
-        std::mem::take(&mut self.events)
-    }
-
     /// Whether further bytes would be ignored.
     pub fn is_over(&self) -> bool {
         matches!(self.state, State::Over)
@@ -87,6 +79,7 @@ impl Conversation {
     pub fn assume(&mut self, context: &Context, announcement: Announcement, ports: Ports) {
         let Announcement { protocol, details, .. } = announcement;
         if self.is_silent() && context.config.enabled.contains(protocol) {
+            self.judged = PerDirection([true; 2]);
             let (transport, details) = (Transport::Stream, Some(details));
             self.open(protocol, Opening { transport, ports, details, first_transaction: 0 });
         }
@@ -108,7 +101,7 @@ impl Conversation {
         match self.state {
             _ if bytes.is_empty() => {}
             State::Parsing(_) => {
-                if self.unconfirmed.take_if(|side| *side == direction).is_some() {
+                if !std::mem::replace(&mut self.judged[direction], true) {
                     self.confirm(context, direction, bytes, ports);
                 }
                 self.parse(context, direction, bytes, ports);
@@ -131,7 +124,7 @@ impl Conversation {
         if bytes.is_empty() {
             return;
         }
-        if matches!(self.state, State::Silent) && !self.refuted[direction] {
+        if matches!(self.state, State::Silent) && !self.judged[direction] {
             let transport = Transport::Datagram;
             let sample = Sample { bytes, direction, transport, ports, unsure: self.may_reverse };
             let Finding::Found { protocol, reversed } =
@@ -170,31 +163,23 @@ impl Conversation {
 
     /// Ends the flow: emits what is half read, finishes every transaction and releases all memory.
     pub fn close(&mut self, context: &mut Context) {
-        if self.recognition == Recognition::Pending && self.refuted.0.contains(&true) {
+        if self.recognition == Recognition::Pending && self.judged.0.contains(&true) {
             self.fail(context);
         }
         self.stop(context);
     }
 
     /// Checks the first bytes of the direction that did not reveal the protocol.
-    fn confirm(&mut self, context: &Context, direction: Direction, bytes: &[u8], ports: Ports) {
+    fn confirm(&self, context: &mut Context, direction: Direction, bytes: &[u8], ports: Ports) {
         let Recognition::Known(known) = self.recognition else { return };
         let sample = Sample { bytes, direction, transport: Transport::Stream, ports, unsure: true };
         match identify(&sample, context.config.enabled, Some(known)) {
             Finding::Found { protocol, .. } if protocol != known => {
-                self.events.insert(RecognitionEvent::Mismatch)
+                context.events.insert(RecognitionEvent::Mismatch)
             }
-            Finding::Nothing => self.events.insert(RecognitionEvent::OnlyOneDirection),
+            Finding::Nothing => context.events.insert(RecognitionEvent::OnlyOneDirection),
             _ => {}
         }
-    }
-
-    /// Notes that a flow went on in another protocol than the one that it `announced`.
-    fn disappoint(&mut self, announced: ProtocolId) {
-        self.events.insert(match announced {
-            crate::ids::TLS => RecognitionEvent::NoTlsAfterStartTls,
-            _ => RecognitionEvent::UnexpectedProtocol,
-        });
     }
 
     fn stop(&mut self, context: &mut Context) {
@@ -209,7 +194,7 @@ impl Conversation {
         if let State::Probing(backlog) = &self.state
             && let Some(announced) = backlog.expected
         {
-            self.disappoint(announced);
+            disappoint(context, announced);
         }
         self.recognition = Recognition::Failed;
         context.counters.unrecognized += 1;
@@ -217,8 +202,8 @@ impl Conversation {
     }
 
     fn refute(&mut self, context: &mut Context, direction: Direction) {
-        self.refuted[direction] = true;
-        if self.refuted[direction.opposite()] {
+        self.judged[direction] = true;
+        if self.judged[direction.opposite()] {
             self.fail(context);
         }
     }
@@ -271,7 +256,7 @@ impl Conversation {
             _ => (&[][..], None),
         };
         let mut finding = Finding::Nothing;
-        if !self.refuted[direction] {
+        if !self.judged[direction] {
             let joined;
             let bytes = if earlier.is_empty() {
                 bytes
@@ -287,15 +272,16 @@ impl Conversation {
             Finding::Found { protocol, reversed } => {
                 let (direction, ports) = self.orient(context, reversed, direction, ports);
                 if let Some(announced) = expected.filter(|&announced| announced != protocol) {
-                    self.disappoint(announced);
+                    disappoint(context, announced);
                 }
-                self.unconfirmed = Some(direction.opposite());
+                self.judged = PerDirection::default();
+                self.judged[direction] = true;
                 self.replay(context, protocol, direction, ports);
                 self.feed_stream(context, direction, bytes, ports);
             }
             Finding::Nothing | Finding::WrongWay | Finding::Undecided => {
                 if finding == Finding::WrongWay {
-                    self.events.insert(RecognitionEvent::WrongDirection);
+                    context.events.insert(RecognitionEvent::WrongDirection);
                 }
                 if finding != Finding::Undecided {
                     self.refute(context, direction);
@@ -308,8 +294,8 @@ impl Conversation {
                             // So long a monologue is a download, whose start explains nothing.
                             backlog.sides[direction].forget(context);
                         }
-                        if !self.refuted[direction.opposite()] && is_first_overflow {
-                            self.events.insert(RecognitionEvent::Skipped);
+                        if !self.judged[direction.opposite()] && is_first_overflow {
+                            context.events.insert(RecognitionEvent::Skipped);
                         }
                         self.refute(context, direction);
                     }
@@ -367,7 +353,7 @@ impl Conversation {
     fn switch(&mut self, context: &mut Context, handover: Handover, ports: Ports) {
         self.stop(context);
         self.switches += 1;
-        self.refuted = PerDirection::default();
+        self.judged = PerDirection::default();
         if let Recognition::Known(protocol) = self.recognition {
             self.original = Some(protocol);
         }
@@ -378,4 +364,12 @@ impl Conversation {
             self.feed_stream(context, direction, &unread[direction], ports);
         }
     }
+}
+
+/// Notes that a flow went on in another protocol than the one that it `announced`.
+fn disappoint(context: &mut Context, announced: ProtocolId) {
+    context.events.insert(match announced {
+        crate::ids::TLS => RecognitionEvent::NoTlsAfterStartTls,
+        _ => RecognitionEvent::UnexpectedProtocol,
+    });
 }

@@ -4,8 +4,10 @@
 //! other, so a file's dialect must be known before any of its rules is read.
 
 use crate::diagnostic::Fault;
+use crate::header;
 use crate::source::{Line, Source};
 use crate::syntax::{self, RuleOption, find_outside_quotes};
+use crate::values::first_word;
 
 /// A language of rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +88,9 @@ pub(crate) struct Sign<'a> {
 pub(crate) fn recognise(source: &Source<'_>) -> Option<Dialect> {
     let mut lead = 0_i32;
     // Snort 3's reader takes in Suricata's lines too, where the other would cut its rules apart.
-    for line in source.snort3_lines() {
+    for line in
+        source.snort3_lines().filter(|line| header::action(first_word(line.text()).0).is_ok())
+    {
         let is_snort3 = snort3_sign(line.text()).is_some()
             || (line.spans_lines_freely && !shows_suricata(line.text()));
         lead += i32::from(is_snort3) - i32::from(shows_suricata(line.text()));

@@ -189,7 +189,11 @@ fn needed_traits(rule: &Rule) -> Traits {
             _ => Traits::NONE,
         };
     }
-    needs
+    // A rule that asks nothing of the payload loses no match by starting one packet later.
+    let needs_only_protocol = matches!(header.protocol, HeaderProtocol::Application(_))
+        && !needs.contains(Traits::PAYLOAD)
+        && !needs.contains(Traits::JUST_RECOGNIZED);
+    needs | Traits::SETTLED.when(needs_only_protocol)
 }
 
 /// Such a rule fires once for each direction of a flow, and not on every packet.

@@ -31,6 +31,9 @@ impl Traits {
     pub(crate) const FIRST: Self = Self(1 << 30);
     /// The first payload in its direction since the flow's protocol was settled.
     pub(crate) const JUST_RECOGNIZED: Self = Self(1 << 31);
+    /// Not the segment that has just revealed its flow's protocol. Unless inline, Suricata learns
+    /// the protocol only when that segment is acknowledged.
+    pub(crate) const SETTLED: Self = Self(1 << 34);
     /// Something is wrong with the packet.
     pub(crate) const EVENTFUL: Self = Self(1 << 32);
     /// It has an IP header, as all but some broken frames do.
@@ -85,7 +88,7 @@ impl Traits {
 
     /// The traits of a reassembled stream or a transaction, which outlive their packets.
     pub(crate) fn of_stream(subject: &Subject, direction: Direction) -> Self {
-        let traits = Self::of(subject, direction) | Self::PAYLOAD;
+        let traits = Self::of(subject, direction) | Self::PAYLOAD | Self::SETTLED;
         if traits.contains(Self::TCP) {
             Self(traits.0 & !Self::NOT_ESTABLISHED.0) | Self::ESTABLISHED
         } else {

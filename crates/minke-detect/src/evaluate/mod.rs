@@ -172,7 +172,10 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
             let mut wishes = std::mem::take(&mut open.wishes);
             let always = flow.notes.as_ref().map_or([false; 2], |notes| notes.stores_files);
             wishes.store_files = [0, 1].map(|way| wishes.store_files[way] | always[way]);
-            log(&open.transaction, wishes);
+            // What a blocked flow goes on sending reaches nobody.
+            if !flow.fate.is_some_and(Action::blocks) {
+                log(&open.transaction, wishes);
+            }
             open.transaction.parts.drain(..).for_each(&mut recycle);
             open.waiting.0.iter_mut().chain(&mut open.failed.0).for_each(Vec::clear);
             open.bits.clear();

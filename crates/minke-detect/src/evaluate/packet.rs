@@ -15,10 +15,15 @@ impl<T: Tracer> Session<'_, '_, T> {
         let (subject, direction) = (self.subject, self.subject.direction);
         let payload = if view == View::Hidden { &[] } else { payload };
         let recognition = subject.recognition();
+        let is_settled = payload.is_empty()
+            || self.scratch.inline
+            || view != View::InStream
+            || self.flow.recognition.0.contains(&recognition);
         let just_recognized = !payload.is_empty()
             && std::mem::replace(&mut self.flow.recognition[direction], recognition) != recognition;
         let traits = Traits::of(subject, direction)
             | Traits::PAYLOAD.when(!payload.is_empty())
+            | Traits::SETTLED.when(is_settled)
             | Traits::EVENTFUL.when(!subject.events.is_empty())
             | Traits::JUST_RECOGNIZED.when(just_recognized && recognition != Recognition::Pending);
 

@@ -41,6 +41,9 @@ fn tracked(track: Track, ends: &Ends) -> Option<Hosts> {
     }
 }
 
+/// The matches that a `rate_filter` has counted, and until when its action applies.
+type Rate = (Period, Option<Timestamp>);
+
 /// A bounded table whose entries expire. Its hash is keyed, as senders choose the keys.
 #[derive(Debug)]
 struct Table<K, V> {
@@ -85,8 +88,8 @@ pub struct SharedMemory {
     periods: Table<(RuleId, Option<Hosts>), Period>,
     xbits: Table<(NameId, bool, Hosts), ()>,
     tags: Table<Hosts, Allowance>,
-    /// By the index of a `rate_filter`: its matches, and until when its action applies.
-    rates: Table<(RuleId, usize, Option<Hosts>), (Period, Option<Timestamp>)>,
+    /// By the rule, and the index of its `rate_filter`.
+    rates: Table<(RuleId, usize, Option<Hosts>), Rate>,
     pub(super) datasets: DatasetChanges,
     evicted: u64,
 }

@@ -56,6 +56,7 @@ impl Tracker<'_> {
                 (direction, talk.flow.is_established())
             }
         };
+        events.recognition = self.parsers.take_events();
         Some(self.snapshot(index, direction, established, is_first))
     }
 
@@ -109,8 +110,7 @@ impl Tracker<'_> {
             is_noted |= talk.stream(delivery);
         }
         let direction = talk.corrected(direction);
-        (events.stream, events.recognition) =
-            (segment.events, talk.state.conversation.take_events());
+        events.stream = segment.events;
         if !is_noted {
             let view = match segment.fate {
                 _ if was_encrypted => View::Hidden,
@@ -142,6 +142,8 @@ impl Tracker<'_> {
                 talk.stream(delivery);
             }
             talk.close();
+            // There is no packet for them to belong to.
+            self.parsers.take_events();
             self.delivered = delivered;
             let flow = Some(self.snapshot(index, Direction::ToServer, established, false));
             self.occasions.push(Occasion {

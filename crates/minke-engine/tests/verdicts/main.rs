@@ -1,10 +1,14 @@
 //! Whole runs, from crafted captures and rule text to alerts.
 
 mod actions;
+mod events;
 mod ledger;
 mod packets;
 mod prefilter;
 mod run;
+mod snort3;
 mod state;
 mod streams;
+mod structure;
 mod transactions;
+mod transforms;

@@ -1,11 +1,11 @@
 use std::io::Cursor;
 
 use minke_capture::Capture;
-use minke_craft::{Connection, Datagram, Pcap};
+use minke_craft::{Connection, Datagram, Pcap, Side};
 use minke_detect::Database;
 use minke_engine::{Report, Settings};
 use minke_output::{OutputConfig, Outputs};
-use minke_rules::{Loader, Variables};
+use minke_rules::{Dialect, Loader, Variables};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
@@ -36,6 +36,10 @@ impl Outcome {
 /// Each rule is `HEADER (OPTIONS`, and gets its place in the list, from 1, as its sid.
 /// A header of one word stands for `alert WORD any any -> any any`.
 pub fn database(rules: &[impl AsRef<str>], thresholds: &str) -> Database {
+    database_in(Dialect::Suricata, rules, thresholds)
+}
+
+pub fn database_in(dialect: Dialect, rules: &[impl AsRef<str>], thresholds: &str) -> Database {
     let complete = |(rule, sid): (&str, u32)| {
         let (header, options) = rule.split_once(" (").unwrap();
         let header = if header.contains(' ') {
@@ -46,6 +50,7 @@ pub fn database(rules: &[impl AsRef<str>], thresholds: &str) -> Database {
         format!("{header} ({options} sid:{sid};)\n")
     };
     let mut loader = Loader::new(minke_proto::vocabulary(), Variables::default());
+    loader.set_dialect(Some(dialect));
     loader.load_text(
         "test.rules",
         &rules.iter().map(AsRef::as_ref).zip(1..).map(complete).collect::<String>(),
@@ -86,6 +91,20 @@ pub fn inspect(rules: &[&str], pcap: Pcap) -> Outcome {
 pub fn connection(script: impl FnOnce(&mut Connection) -> &mut Connection) -> Pcap {
     let mut connection = Connection::new(CLIENT, SERVER);
     pcap(script(connection.handshake()).close().take_frames())
+}
+
+/// Each case is a rule, and how many alerts it gives.
+#[track_caller]
+pub fn assert_alerts(dialect: Dialect, pcap: Pcap, cases: &[(&str, usize)]) {
+    let rules: Vec<&str> = cases.iter().map(|case| case.0).collect();
+    let sids = run(&database_in(dialect, &rules, ""), pcap, &Settings::default(), 256).sids();
+    for (&(rule, expected), sid) in cases.iter().zip(1..) {
+        assert_eq!(sids.iter().filter(|&&fired| fired == sid).count(), expected, "{rule}");
+    }
+}
+
+pub fn exchange(request: &[u8], response: &[u8]) -> Pcap {
+    connection(|c| c.send(Side::Client, request).send(Side::Server, response))
 }
 
 pub fn datagrams(payloads: &[&[u8]]) -> Pcap {

@@ -43,6 +43,7 @@ impl Eve {
         sequence: Option<u64>,
         connection: &Connection,
         transaction: &Transaction,
+        with_own_record: bool,
     ) {
         let mut write = |kind, direction, describe: Describe<'_>| {
             let connection = &match direction {
@@ -58,7 +59,7 @@ impl Eve {
             describe(&mut json);
             json.finish();
         };
-        if self.config.protocols.contains(&transaction.protocol) {
+        if with_own_record && self.config.protocols.contains(&transaction.protocol) {
             minke_proto::records(transaction, &mut write);
         }
         if self.config.anomalies {

@@ -93,7 +93,15 @@ pub(super) fn starts_message(
             }
         }
     };
-    if verdict == Verdict::Undecided && bytes.len() == LOOKAHEAD { Verdict::No } else { verdict }
+    match (verdict, direction, expectation) {
+        _ if bytes.len() < LOOKAHEAD => verdict,
+        // A method may be as long as an exploit needs.
+        (Verdict::Undecided, ToServer, Expectation::Due) if indent < LOOKAHEAD => {
+            Verdict::Yes(ToServer)
+        }
+        (Verdict::Undecided, ..) => Verdict::No,
+        _ => verdict,
+    }
 }
 
 pub(super) fn is_known_method(word: &[u8]) -> bool {

@@ -1,6 +1,7 @@
 //! The parsers, driven as the engine drives them.
 
 mod bittorrent;
+mod compatibility;
 mod dcerpc;
 mod dhcp;
 mod dnp3;

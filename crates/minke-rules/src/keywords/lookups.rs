@@ -89,10 +89,13 @@ fn look_up<'a>(
             (key @ "state", file) => set_once(&mut spec.state, file, key)?,
             ("memcap", bytes) => spec.memory_cap = Some(size(bytes, u32::MAX.into())? as usize),
             // A table's first size changes no result: these grow as they fill.
-            ("hashsize", slots) => drop(size(slots, u32::MAX.into())?),
+            ("hashsize", slots) => _ = size(slots, u32::MAX.into())?,
             ("format", "csv") => {}
             _ => {
-                return Err(Fault::expected("`type`, `load`, `save`, `state` or `memcap`", setting));
+                return Err(Fault::expected(
+                    "`type`, `load`, `save`, `state` or `memcap`",
+                    setting,
+                ));
             }
         }
     }

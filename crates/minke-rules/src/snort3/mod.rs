@@ -213,7 +213,7 @@ fn content_with_modifiers(draft: &mut Draft<'_>, text: &str) -> Parsed {
             }
             // The prefilter finds the rarest part of a content by itself.
             ("fast_pattern_offset" | "fast_pattern_length", value) => {
-                drop(number(value, 0..=u16::MAX)?)
+                number(value, 0..=u16::MAX)?;
             }
             _ => return Err(Fault::expected("a modifier such as `nocase` or `depth 4`", modifier)),
         }

@@ -155,5 +155,5 @@ fn threshold_config_gives_filters() {
     let AlertFilterKind::Suppress { source, destination } = &to_hosts.kind else { panic!() };
     assert_eq!((&source.v4[..], &destination.v4[..], to_hosts.sid), (&[][..], &[(1, 3)][..], 3));
     let errors: Vec<_> = set.diagnostics.iter().map(|it| (it.line, &*it.message)).collect();
-    assert_eq!(errors, [(5, "`ip` is missing"), (6, "`rate_filter` is not supported")]);
+    assert_eq!(errors, [(5, "`ip` is missing"), (6, "`new_action` is missing")]);
 }

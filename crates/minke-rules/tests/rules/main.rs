@@ -3,14 +3,13 @@
 mod files;
 mod headers;
 mod options;
-mod reference;
 mod robustness;
 mod searches;
 
 use minke_rules::model::Rule;
 use minke_rules::{
-    Diagnostic, FieldId, FieldKeyword, FieldSyntax, FieldWord, Loader, ProtocolId, ProtocolWord,
-    RuleSet, Variables, Vocabulary,
+    Diagnostic, Dialect, FieldId, FieldKeyword, FieldSyntax, FieldWord, Loader, ProtocolId,
+    ProtocolWord, RuleSet, Variables, Vocabulary,
 };
 
 const fn buffer(modifiers: &'static [&'static str], pcre_flag: Option<char>) -> FieldSyntax {
@@ -51,6 +50,7 @@ fn loader() -> Loader {
 
 fn load(text: &str) -> RuleSet {
     let mut loader = loader();
+    loader.set_dialect(Some(Dialect::Suricata));
     loader.load_text("test.rules", text);
     loader.finish()
 }

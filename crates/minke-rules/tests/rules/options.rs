@@ -214,7 +214,7 @@ fn an_unknown_keyword_suggests_the_nearest() {
         let error = refusal(&with_options(&format!("{wrong}:1;")));
         assert_eq!(error.help, Some(format!("did you mean `{right}`?")));
     }
-    assert_eq!(refusal(&with_options("dataset:isset,a;")).help, None);
+    assert_eq!(refusal(&with_options("quxquuz:isset,a;")).help, None);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs;
 
 use minke_rules::model::{Located, Step};
-use minke_rules::{Diagnostic, RuleSet};
+use minke_rules::{Diagnostic, Dialect, RuleSet};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -24,6 +24,16 @@ const OTHERS: &str = r#"msg:"a"; flow:to_server; flags:S+,12; tos:x1; ttl:1-9; f
     xbits:set,a,track ip_src,expire 1; flowint:a,+,1; tag:host,1,bytes,src; stream_size:both,>,1;
     threshold:type both,track by_src,count 1,seconds 1; requires:version >= 7.0.1 < 8 | > 9;
     reference:url,a; metadata:a b, c; priority:1; app-layer-event:dns.malformed; tls.version:1.2"#;
+
+const NEWER: &str = r#"http.uri; absent:or_else; xor:"0f"; pcrexform:"(a)"; from_base64:offset 1;
+    entropy:offset 1,value 1.5-7; asn1:oversize_length 1,relative_offset -1; rpc:1,*,2;
+    dataset:set,a,type string,memcap 1kb; datarep:a,>,1,type md5; vlan.id:1,-1; frame:dns.stream;
+    pcre:"/(a)/i, flow:a"; flowvar:a,"b"; flow.pkts:either,>1; gunzip:max-size 1kb"#;
+
+const SNORT3: &str = r#"content:"a;",nocase,depth 9; content:!"b",within n; service:http,irc;
+    http_uri:path; http_header:field a,request; /* c */ raw_data; bufferlen:1<=>2,relative;
+    byte_extract:1,0,n; isdataat:!n,relative; regex:"a",relative; ber_skip:0x01,optional;
+    stream_size:>1,both; tag:host_src,bytes 1; flowbits:isnotset,a&b; rem:"a"; enable"#;
 
 const DAMAGE: &[&[u8]] = &[
     b"",
@@ -95,7 +105,7 @@ fn check_steps(steps: &[Located<Step>], stored: &mut Vec<u8>) {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 500,
+        cases: 1000,
         rng_seed: RngSeed::Fixed(1),
         ..ProptestConfig::default()
     })]
@@ -110,7 +120,7 @@ proptest! {
 
     #[test]
     fn damaged_rules_load_or_are_refused(
-        body in prop_oneof![options(SEARCHES), options(OTHERS)],
+        body in prop_oneof![options(SEARCHES), options(OTHERS), options(NEWER), options(SNORT3)],
         edits in prop::collection::vec((any::<Index>(), 0..3_usize, select(DAMAGE)), 1..4),
     ) {
         let mut bytes = format!("{HEADER} ({body} sid:1;)").into_bytes();
@@ -124,6 +134,8 @@ proptest! {
         loader.load_classifications(file.path()).unwrap();
         loader.load_references(file.path()).unwrap();
         loader.load_thresholds(file.path()).unwrap();
+        loader.load_path(file.path()).unwrap();
+        loader.set_dialect(Some(Dialect::Snort3));
         loader.load_path(file.path()).unwrap();
         check(&loader.finish());
     }

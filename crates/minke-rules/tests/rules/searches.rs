@@ -248,7 +248,7 @@ fn broken_searches_are_refused() {
         (r#"pcre:"/a/R";"#, "a match before"),
         (r#"pcre:"/a/UH";"#, "two buffers"),
         (r#"pcre:"/a/z";"#, "flag `z`"),
-        (r#"pcre:"/(a)/, flow:name";"#, "captures"),
+        (r#"pcre:"/(a)/, flow:name, host:name";"#, "`flow`, `pkt`"),
         ("nocase;", "needs a `content`"),
         ("dotprefix;", "sticky buffer"),
         ("bsize:3;", "sticky buffer"),
@@ -256,7 +256,7 @@ fn broken_searches_are_refused() {
         ("byte_test:9,=,1,0;", "0 to 8"),
         ("byte_test:1,=,1;", "offset is missing"),
         ("byte_jump:1,0,hex;", "`string`"),
-        ("byte_jump:1,0,dce;", "DCERPC"),
+        ("byte_jump:1,0,dce,little;", "twice"),
         ("byte_math:bytes 1,offset 0,oper /,rvalue 0,result r;", "zero"),
         (&"byte_extract:1,0,n;".repeat(17), "at most 16"),
     ]);

@@ -108,10 +108,13 @@ fn force(config: &mut Configuration, keyword: &str) {
 }
 
 fn force_digests(config: &mut Configuration, setting: &Setting) -> Result<(), ConfigError> {
-    setting.list()?.into_iter().try_for_each(|name| match name {
-        "md5" | "sha1" | "sha256" => Ok(force(config, &format!("file{name}"))),
-        _ => Err(setting.error("takes md5, sha1 and sha256")),
-    })
+    for name in setting.list()? {
+        if !matches!(name, "md5" | "sha1" | "sha256") {
+            return Err(setting.error("takes md5, sha1 and sha256"));
+        }
+        force(config, &format!("file{name}"));
+    }
+    Ok(())
 }
 
 keys! { |config, setting|

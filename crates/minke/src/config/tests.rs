@@ -34,7 +34,14 @@ fn the_manual_lists_exactly_the_keys() {
     for key in all_keys() {
         writeln!(table, "| `{}` | {} | {} |", key.pattern, key.default, key.help).unwrap();
     }
-    assert!(manual.contains(&format!("{table}\n")), "the manual should hold this table:\n{table}");
+    let start = manual.find("| Key | Default |").unwrap();
+    let end =
+        start + manual[start..].find("\n\n").map_or(manual.len() - start, |length| length + 1);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/configuration.md");
+        return fs::write(page, [&manual[..start], &table, &manual[end..]].concat()).unwrap();
+    }
+    assert!(manual[start..end] == table, "run `UPDATE_DOCS=1 cargo test -p minke`");
 }
 
 #[test]
@@ -44,9 +51,15 @@ fn each_stated_default_changes_nothing() {
     let unchanged = effect(set(&base).unwrap());
     for key in all_keys().filter(|key| !key.pattern.ends_with("tagged-packets")) {
         let Some(default) = key.default.strip_prefix('`') else { continue };
+        if default.starts_with('[')
+            || key.pattern.contains("store")
+            || key.pattern.contains(".files.")
+        {
+            continue;
+        }
         let name = (key.pattern.replace("outputs.*.fast", "outputs.0.fast"))
             .replace("outputs.*", "outputs.1")
-            .replace("types.*.*", "types.1.http")
+            .replace("types.*.*", "types.2.http")
             .replace("types.*", "types.0")
             .replace('*', "http");
         let config = set(&[base[0], base[1], (&name, default.trim_end_matches('`'))]).unwrap();

@@ -3,8 +3,10 @@
 mod bad_input;
 mod built_in_rules;
 mod check;
+mod dialects;
 mod generate;
 mod inspect;
+mod lists;
 mod model;
 mod scan;
 #[path = "../../../../examples/story.rs"]

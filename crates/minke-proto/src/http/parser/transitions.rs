@@ -108,7 +108,7 @@ impl HttpParser {
                 }
                 return;
             }
-            101 => {
+            101 if response.body.is_none() => {
                 if response.upgrade == Some(ids::HTTP2) {
                     self.hand_on_request(context, id);
                 }
