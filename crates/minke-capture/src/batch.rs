@@ -60,9 +60,10 @@ impl Batch {
         if self.dropped[index].load(Ordering::Relaxed) { Verdict::Drop } else { Verdict::Forward }
     }
 
-    /// Records the verdict on the frame at `index`.
-    pub fn set_verdict(&self, index: usize, verdict: Verdict) {
-        self.dropped[index].store(verdict == Verdict::Drop, Ordering::Relaxed);
+    /// Records the verdict on the frame at `index`, and says whether that changed it.
+    pub fn set_verdict(&self, index: usize, verdict: Verdict) -> bool {
+        let drops = verdict == Verdict::Drop;
+        self.dropped[index].swap(drops, Ordering::Relaxed) != drops
     }
 
     /// Forgets every frame, and keeps the memory.

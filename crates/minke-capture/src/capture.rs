@@ -70,9 +70,9 @@ impl Capture {
         Ok(Self { current: Some(source), ..capture })
     }
 
-    /// Sets the most frames that [`fill`](Self::fill) puts in a batch, at least one.
+    /// Sets the most frames that [`fill`](Self::fill) puts in a batch, from 1 to 65,536.
     pub fn set_frame_limit(&mut self, frames: usize) {
-        self.frame_limit = frames.max(1);
+        self.frame_limit = frames.clamp(1, 1 << 16);
     }
 
     /// Replaces the frames of `batch` with the next ones, or empties it and returns false at the end.

@@ -9,8 +9,9 @@ use crate::format::{Corruption, Format, Step};
 use crate::input::{Input, Pace};
 use crate::{Batch, CaptureError, Frame};
 
-/// A batch stays in the processor's second-level cache from the read to the last rule.
-const LARGEST_READ: usize = 256 * 1024;
+/// With this much for each frame of its limit, a worker's share of a batch stays in the second-level
+/// cache from the read to the last rule.
+const BYTES_FOR_A_FRAME: usize = 1024;
 const SMALLEST_READ: usize = 4 * 1024;
 
 /// Why a source has no more frames than those that it has just put in the batch.
@@ -55,7 +56,7 @@ impl Source {
         };
         match Format::recognise(input.magic()) {
             Ok(format) => {
-                Ok(Self { name, input, format, pace, stride: LARGEST_READ, frames_read: 0 })
+                Ok(Self { name, input, format, pace, stride: BYTES_FOR_A_FRAME, frames_read: 0 })
             }
             Err(reason) => Err(CaptureError::NotCapture { name, reason: reason.into() }),
         }
@@ -84,7 +85,7 @@ impl Source {
         limit: usize,
         earlier_frames: u64,
     ) -> Result<bool, Fault> {
-        let target = self.stride.saturating_mul(limit).clamp(SMALLEST_READ, LARGEST_READ);
+        let target = (self.stride.min(BYTES_FOR_A_FRAME) * limit).max(SMALLEST_READ);
         // The bytes before `indexed` are whole records.
         let mut indexed = 0;
         while batch.frames.len() < limit {

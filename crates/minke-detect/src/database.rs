@@ -1,6 +1,6 @@
 use minke_match::Algorithm;
 use minke_proto::FieldSet;
-use minke_rules::model::{AlertFilter, Dataset, NumberEncoding, Rule};
+use minke_rules::model::{AlertFilter, Dataset, Effect, Inspection, NumberEncoding, Rule};
 use minke_rules::{Diagnostic, FieldId, RuleSet};
 
 use crate::compile::{self, CompiledRule, Compiler, RuleId};
@@ -18,6 +18,10 @@ pub struct Database {
     pub(crate) datasets: Vec<Dataset>,
     /// The byte order in a DCERPC header, if any rule reads numbers in that order.
     pub(crate) dce_order: Option<FieldId>,
+    /// Whether any rule tags a host, and whether any changes each dataset. Only then must a packet
+    /// wait for those before it to learn of them.
+    pub(crate) tags_hosts: bool,
+    pub(crate) changed_datasets: Vec<bool>,
 }
 
 /// What became of the rules that were read.
@@ -57,8 +61,27 @@ impl Database {
 
         let report = LoadReport { loaded: rules.len(), refused, diagnostics };
         let dce_order = rules.iter().any(reads_dce_numbers).then_some(minke_proto::DCE_BIG_ENDIAN);
+        let mut effects = rules.iter().flat_map(|rule| &rule.effects);
+        let tags_hosts =
+            effects.any(|effect| matches!(effect.value, Effect::Tag(tag) if tag.host.is_some()));
+        let mut changed_datasets = vec![false; datasets.len()];
+        for lookup in rules.iter().flat_map(|rule| &rule.inspections).flat_map(Inspection::lookups)
+        {
+            changed_datasets[lookup.dataset as usize] |= lookup.writes();
+        }
         let (groups, names) = (groups.finish(), compiler.names);
-        (Self { rules, compiled, groups, names, filters, datasets, dce_order }, report)
+        let database = Self {
+            rules,
+            compiled,
+            groups,
+            names,
+            filters,
+            datasets,
+            dce_order,
+            tags_hosts,
+            changed_datasets,
+        };
+        (database, report)
     }
 
     /// The rules, in the order in which they are tried.

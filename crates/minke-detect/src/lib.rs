@@ -21,7 +21,10 @@ mod trace;
 mod transform;
 
 pub use database::{Database, LoadReport};
-pub use evaluate::{Alert, DetectCounters, Evaluator, FlowMemory, Judgement, SharedMemory, Wishes};
+pub use evaluate::{
+    Alert, DetectCounters, Evaluator, FlowMemory, Judgement, SharedMemory, Tally, Thresholds, Turn,
+    Wishes,
+};
 pub use plan::{Origin, Place, Plan, StreamTails, View};
 pub use subject::{Ends, FlowFacts, Subject};
 pub use trace::{Tracer, Untraced};

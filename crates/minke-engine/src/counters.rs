@@ -5,33 +5,41 @@ use minke_net::{DefragCounters, FlowCounters, IpVersion, Packet, StreamCounters,
 use minke_proto::ProtoCounters;
 use minke_rules::model::AddressSet;
 
-use crate::judge::Judge;
-use crate::track::Tracker;
+use crate::outbox::AlertCounters;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct PacketCounters {
-    pub(crate) frames: u64,
-    pub(crate) bytes: u64,
-    // Frames that were skipped. Each has one reason.
-    pub(crate) not_ip: u64,
-    pub(crate) unsupported_link: u64,
-    pub(crate) undecodable: u64,
-    pub(crate) refused_for_checksum: u64,
-    // Packets that were inspected, but perhaps not wholly.
-    pub(crate) cut_short: u64,
-    pub(crate) malformed: u64,
-    pub(crate) bad_checksums: u64,
-    pub(crate) too_deep: u64,
-    pub(crate) encrypted: u64,
-    pub(crate) touched_home_net: bool,
-    // Packets by kind, those inside tunnels included.
-    ipv4: u64,
-    ipv6: u64,
-    tcp: u64,
-    udp: u64,
-    sctp: u64,
-    icmpv4: u64,
-    icmpv6: u64,
+minke_net::counters! {
+    pub(crate) struct PacketCounters {
+        frames,
+        bytes,
+        // Frames that were skipped. Each has one reason.
+        not_ip,
+        unsupported_link,
+        undecodable,
+        refused_for_checksum,
+        // Packets that were inspected, but perhaps not wholly.
+        cut_short,
+        malformed,
+        bad_checksums,
+        too_deep,
+        /// It stops at 1.
+        touched_home_net,
+        // Packets by kind, those inside tunnels included.
+        ipv4,
+        ipv6,
+        tcp,
+        udp,
+        sctp,
+        icmpv4,
+        icmpv6,
+    }
+}
+
+minke_net::counters! {
+    pub(crate) struct WorkCounters {
+        packets,
+        encrypted,
+        blocked,
+    }
 }
 
 impl PacketCounters {
@@ -47,18 +55,19 @@ impl PacketCounters {
             Transport::Other => {}
         }
         self.malformed += u64::from(packet.anomalies.is_malformed());
-        if !self.touched_home_net {
+        if self.touched_home_net == 0 {
             let is_home = |home: &AddressSet| {
                 [packet.source, packet.destination]
                     .iter()
                     .any(|address| home.contains(address.to_ip(packet.version)))
             };
-            self.touched_home_net = home_net.is_none_or(is_home);
+            self.touched_home_net = home_net.is_none_or(is_home).into();
         }
     }
 }
 
 /// The counters of every stage.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Totals {
     pub(crate) packets: PacketCounters,
     pub(crate) defrag: DefragCounters,
@@ -67,25 +76,25 @@ pub(crate) struct Totals {
     pub(crate) parsers: ProtoCounters,
     pub(crate) detect: DetectCounters,
     pub(crate) state_evicted: u64,
-    pub(crate) alerts: u64,
-    pub(crate) blocked: u64,
+    pub(crate) alerts: AlertCounters,
+    pub(crate) work: WorkCounters,
+}
+
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.packets += other.packets;
+        self.defrag += other.defrag;
+        self.flows += other.flows;
+        self.streams += other.streams;
+        self.parsers += other.parsers;
+        self.detect += other.detect;
+        self.state_evicted += other.state_evicted;
+        self.alerts += other.alerts;
+        self.work += other.work;
+    }
 }
 
 impl Totals {
-    pub(crate) fn of(tracker: &Tracker, judge: &Judge) -> Self {
-        Self {
-            packets: tracker.counters,
-            defrag: tracker.defragmenter.counters(),
-            flows: *tracker.flows.counters(),
-            streams: *tracker.streams.counters(),
-            parsers: tracker.parsers.counters(),
-            detect: judge.evaluator.counters(),
-            state_evicted: judge.shared.evicted(),
-            alerts: judge.alerts,
-            blocked: judge.blocked,
-        }
-    }
-
     /// Suricata's name for each counter that it has too.
     pub(crate) fn named(&self) -> Vec<(&'static str, u64)> {
         let Self { packets, defrag, flows, streams, parsers, detect, .. } = self;
@@ -134,13 +143,13 @@ impl Totals {
             ("app_layer.oversized_messages", parsers.oversized_messages),
             ("app_layer.compression_bombs", parsers.compression_bombs),
             ("app_layer.memcap", parsers.memory_refusals),
-            ("app_layer.encrypted_packets", packets.encrypted),
-            ("detect.alert", self.alerts),
-            ("detect.alerts_suppressed", detect.alerts_suppressed),
+            ("app_layer.encrypted_packets", self.work.encrypted),
+            ("detect.alert", self.alerts.raised),
+            ("detect.alerts_suppressed", detect.alerts_suppressed + self.alerts.suppressed),
             ("detect.rules_tried", detect.rules_tried),
             ("detect.searches_abandoned", detect.searches_abandoned),
             ("detect.state_evicted", self.state_evicted),
-            ("ips.blocked", self.blocked),
+            ("ips.blocked", self.work.blocked),
         ]
     }
 }

@@ -1,60 +1,102 @@
 //! The last pass over a batch: rules are tried, and what they find is written out.
 
-use minke_capture::{Batch, Verdict};
-use minke_detect::{Database, Ends, Evaluator, FlowFacts, FlowMemory, SharedMemory, Subject};
-use minke_net::{Direction, Packet, Transport};
-use minke_output::{Connection, FlowTotals, Writer};
-use minke_proto::Recognition;
+use std::sync::{Mutex, MutexGuard};
 
-use crate::Settings;
-use crate::track::{Occasion, Tracker, ends_of};
+use minke_capture::Verdict;
+use minke_detect::{
+    Database, Ends, Evaluator, FlowFacts, FlowMemory, Plan, SharedMemory, Subject, Turn,
+};
+use minke_net::{Direction, Packet, Transport};
+use minke_output::{Connection, FlowTotals};
+use minke_proto::{Context, Recognition};
+
+use crate::lock;
+use crate::outbox::{Alerted, Outbox};
+use crate::round::Round;
+use crate::schedule::Rank;
+use crate::shard::Hand;
+use crate::track::{Occasion, Work, ends_of};
+use crate::worker::Commons;
 
 pub(crate) struct Judge<'a> {
     pub(crate) evaluator: Evaluator<'a>,
-    pub(crate) shared: SharedMemory,
-    pub(crate) writer: Writer,
-    pub(crate) alerts: u64,
+    pub(crate) outbox: Outbox<'a>,
     pub(crate) blocked: u64,
+    memory: &'a Mutex<SharedMemory>,
     inline: bool,
 }
 
+/// One occasion's claim on the memory that spans flows. Few ever make it.
+struct Claim<'a> {
+    memory: &'a Mutex<SharedMemory>,
+    wait: &'a dyn Fn(Rank),
+    rank: Rank,
+    granted: Option<MutexGuard<'a, SharedMemory>>,
+}
+
+impl Turn for Claim<'_> {
+    fn wait(&mut self) -> &mut SharedMemory {
+        self.granted.get_or_insert_with(|| {
+            (self.wait)(self.rank);
+            lock(self.memory)
+        })
+    }
+}
+
 impl<'a> Judge<'a> {
-    pub(crate) fn new(database: &'a Database, settings: &Settings, writer: Writer) -> Self {
-        let (evaluator, inline) = (Evaluator::new(database, settings.inline), settings.inline);
-        Self { evaluator, shared: SharedMemory::default(), writer, alerts: 0, blocked: 0, inline }
+    pub(crate) fn new(database: &'a Database, commons: &'a Commons, outbox: Outbox<'a>) -> Self {
+        let (inline, memory) = (commons.settings.inline, &commons.memory);
+        Self { evaluator: Evaluator::new(database, inline), outbox, blocked: 0, memory, inline }
     }
 
-    pub(crate) fn judge_batch(&mut self, tracker: &mut Tracker, batch: &Batch) {
-        let occasions = std::mem::take(&mut tracker.occasions);
+    /// Judges each occasion of `work`. The parts of finished transactions go back to `parsers`.
+    pub(crate) fn judge(
+        &mut self,
+        hand: &mut Hand,
+        round: &Round,
+        work: &Work,
+        parsers: &mut Context,
+        wait: &dyn Fn(Rank),
+    ) {
         let mut steps_start = 0;
-        for occasion in &occasions {
-            self.judge(tracker, batch, &occasions, occasion, steps_start);
+        for occasion in &work.occasions {
+            self.outbox.move_to(occasion.rank);
+            let steps = (&work.plan, steps_start..occasion.steps_end);
+            let claim = Claim { memory: self.memory, wait, rank: occasion.rank, granted: None };
+            self.judge_occasion(hand, (round, occasion), steps, parsers, claim);
             steps_start = occasion.steps_end;
-            if let (None, Some(ended)) = (&occasion.packet, &occasion.flow) {
-                let (flow, state) = tracker.flows.release(ended.index);
-                self.writer.flow(&flow, name_of(ended.facts.recognition), state.memory.alerted());
+            if let (None, Some(ended)) = (occasion.arrival, &occasion.flow) {
+                let (flow, state) = hand[ended.shard].flows.release(ended.index);
+                self.outbox.flow(&flow, name_of(ended.facts.recognition), state.alerted);
             }
         }
-        tracker.occasions = occasions;
+        self.outbox.seal();
     }
 
-    fn judge(
+    #[inline]
+    fn judge_occasion(
         &mut self,
-        tracker: &mut Tracker,
-        batch: &Batch,
-        all: &[Occasion],
-        occasion: &Occasion,
-        steps_start: usize,
+        hand: &mut Hand,
+        (round, occasion): (&Round, &Occasion),
+        steps: (&Plan, std::ops::Range<usize>),
+        parsers: &mut Context,
+        mut claim: Claim,
     ) {
-        let (sighting, snapshot) = (occasion.packet.as_ref(), occasion.flow.as_ref());
-        let frame = occasion.frame.map(|index| &batch.frames()[index as usize]);
-        let packet = sighting.map(|sighting| {
-            (&sighting.packet, sighting.bytes.bytes(batch.bytes(), tracker.plan.arena()))
-        });
-        let mut no_memory = FlowMemory::default();
-        let (flow, memory) = match snapshot.map(|snapshot| tracker.flows.get_mut(snapshot.index)) {
-            Some((flow, state)) => (Some(&*flow), &mut state.memory),
-            None => (None, &mut no_memory),
+        let (batch, snapshot) = (&round.batch, occasion.flow.as_ref());
+        let arrival = occasion.arrival.map(|index| &round.arrivals[index as usize]);
+        let frame = arrival.map(|arrival| round.frame_of(arrival));
+        let packet =
+            arrival.and_then(|arrival| Some((arrival.packet.as_ref()?, round.bytes_of(arrival))));
+        let mut flowless;
+        let (flow, memory, alerted) = match snapshot {
+            Some(snapshot) => {
+                let (flow, state) = hand[snapshot.shard].flows.get_mut(snapshot.index);
+                (Some(&*flow), &mut state.memory, &mut state.alerted)
+            }
+            None => {
+                flowless = (FlowMemory::default(), Alerted::default());
+                (None, &mut flowless.0, &mut flowless.1)
+            }
         };
         let direction = snapshot.map_or(Direction::ToServer, |snapshot| snapshot.direction);
         let (time, ends) = match (frame, flow) {
@@ -64,7 +106,7 @@ impl<'a> Judge<'a> {
             (None, Some(flow)) => (flow.last_seen(), ends_of(flow, direction)),
             (None, None) => return,
         };
-        let defragmented = sighting.is_some_and(|sighting| sighting.defragmented);
+        let defragmented = arrival.is_some_and(|arrival| arrival.datagram.is_some());
         let facts = snapshot.map(|snapshot| &snapshot.facts);
         let subject = Subject {
             time,
@@ -94,70 +136,54 @@ impl<'a> Judge<'a> {
                 vlans,
             }
         };
-        let steps = (&tracker.plan, steps_start..occasion.steps_end);
-        let judgement =
-            self.evaluator.evaluate(
-                steps,
-                batch.bytes(),
-                &subject,
-                (memory, &mut self.shared),
-                |alert| {
-                    self.alerts += 1;
-                    let outer = sighting
-                        .and_then(|sighting| all[sighting.tunnel? as usize].packet.as_ref());
-                    let payload = packet
-                        .filter(|_| alert.direction == direction)
-                        .map(|(packet, bytes)| packet.payload.of(bytes));
-                    self.writer.alert(&minke_output::Alert {
-                        time,
-                        sequence,
-                        connection: connection(alert.direction),
-                        direction: flow.map(|_| alert.direction),
-                        rule: alert.rule,
-                        action: alert.action,
-                        blocked: self.inline && alert.action.blocks(),
-                        stored: alert.stored,
-                        application: facts.and_then(|facts| name_of(facts.recognition)),
-                        totals: facts.map(|&FlowFacts { packets, bytes, started, .. }| {
-                            FlowTotals { packets, bytes, started }
-                        }),
-                        transaction: alert.transaction,
-                        payload: alert.stream.or(payload).unwrap_or_default(),
-                        from_stream: alert.stream.is_some(),
-                        frame: frame.map(|frame| (frame.link, batch.bytes_of(frame))),
-                        tunnel: outer.map(|outer| connection_of(&outer.packet)),
-                    });
-                },
-            );
-        self.evaluator.take_finished(
-            memory,
-            |transaction, wishes| {
-                self.writer.store(transaction, wishes.store_files, wishes.store_certificates);
-                let connection = connection(Direction::ToServer);
-                self.writer.transaction(
-                    time,
-                    sequence,
-                    connection,
-                    transaction,
-                    !wishes.skip_record,
-                );
-            },
-            |part| tracker.parsers.recycle(part),
-        );
-
-        let Some((index, frame)) = occasion.frame.zip(frame) else { return };
-        if judgement.tagged {
-            self.writer.tagged_packet(
+        let report = |alert: minke_detect::Alert| {
+            let outer = arrival
+                .and_then(|arrival| round.arrivals[arrival.tunnel? as usize].packet.as_ref());
+            let payload = packet
+                .filter(|_| alert.direction == direction)
+                .map(|(packet, bytes)| packet.payload.of(bytes));
+            let record = minke_output::Alert {
                 time,
-                frame.sequence,
-                connection(direction),
-                frame.link,
-                batch.bytes_of(frame),
-            );
+                sequence,
+                connection: connection(alert.direction),
+                direction: flow.map(|_| alert.direction),
+                rule: alert.rule,
+                action: alert.action,
+                blocked: self.inline && alert.action.blocks(),
+                stored: alert.stored,
+                application: facts.and_then(|facts| name_of(facts.recognition)),
+                totals: facts.map(|&FlowFacts { packets, bytes, started, .. }| FlowTotals {
+                    packets,
+                    bytes,
+                    started,
+                }),
+                transaction: alert.transaction,
+                payload: alert.stream.or(payload).unwrap_or_default(),
+                from_stream: alert.stream.is_some(),
+                frame: frame.map(|frame| (frame.link, batch.bytes_of(frame))),
+                tunnel: outer.map(connection_of),
+            };
+            self.outbox.alert(&record, alert.tally, alerted);
+        };
+        let judgement =
+            self.evaluator.evaluate(steps, batch.bytes(), &subject, (memory, &mut claim), report);
+        drop(claim);
+
+        let writer = &mut self.outbox.writer;
+        let log = |transaction: &_, wishes: minke_detect::Wishes| {
+            writer.store(transaction, wishes.store_files, wishes.store_certificates);
+            let connection = connection(Direction::ToServer);
+            writer.transaction(time, sequence, connection, transaction, !wishes.skip_record);
+        };
+        self.evaluator.take_finished(memory, log, |part| parsers.recycle(part));
+
+        let Some((arrival, frame)) = arrival.zip(frame) else { return };
+        if judgement.tagged {
+            let bytes = batch.bytes_of(frame);
+            writer.tagged_packet(time, frame.sequence, connection(direction), frame.link, bytes);
         }
-        if judgement.drop && self.inline && batch.verdict(index as usize) == Verdict::Forward {
-            batch.set_verdict(index as usize, Verdict::Drop);
-            self.blocked += 1;
+        if judgement.drop && self.inline {
+            self.blocked += u64::from(batch.set_verdict(arrival.frame as usize, Verdict::Drop));
         }
     }
 }

@@ -1,25 +1,32 @@
-//! The worker loop and its counters. Internal to minke.
+//! Workers, their schedulers and their counters. Internal to minke.
 //!
-//! A worker takes a batch of frames through every stage: it tracks them all, scans all the buffers
-//! that this turned up, and then judges the packets in order.
+//! Every worker does every stage. One at a time takes the reader's turn, and makes a *round* of the
+//! next frames. Each then takes its share of the round through three passes: it tracks all the
+//! packets, scans all the buffers that this turned up, and judges the packets in order.
 
+mod affinity;
+mod budget;
 mod counters;
+mod dispatch;
+mod files;
 mod judge;
-mod reader;
+mod outbox;
 mod report;
+mod round;
+mod schedule;
 mod settings;
+mod shard;
 mod track;
 mod worker;
 
-use std::time::Instant;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use minke_capture::{Capture, CaptureError};
-use minke_detect::Database;
-use minke_output::{OutputError, Outputs};
+use minke_capture::CaptureError;
+use minke_output::OutputError;
 
-pub use report::{Notice, Report};
-pub use settings::{Checksums, Settings, Threading};
-use worker::Worker;
+pub use files::inspect;
+pub use report::{Load, Notice, Report};
+pub use settings::{Checksums, Scheduler, Settings, Threading};
 
 /// Why a run stopped before the end of its input.
 #[derive(Debug, thiserror::Error)]
@@ -30,24 +37,12 @@ pub enum EngineError {
     /// A log could not be written.
     #[error(transparent)]
     Output(#[from] OutputError),
+    /// The system refused a thread.
+    #[error("cannot start a thread: {0}; ask for fewer with `--threads`")]
+    Thread(std::io::Error),
 }
 
-/// Inspects a whole capture. `progress` is told the bytes read so far, and the total if it is known.
-///
-/// If reading fails part-way, all that was read is still inspected and logged.
-pub fn inspect(
-    capture: &mut Capture,
-    database: &Database,
-    settings: &Settings,
-    outputs: &Outputs,
-    progress: impl FnMut(u64, Option<u64>) + Send,
-) -> Result<Report, EngineError> {
-    let started = Instant::now();
-    let mut worker = Worker::new(database, settings, outputs);
-    let read = reader::for_each_batch(capture, settings.threading, progress, |batch| {
-        worker.process(batch)
-    });
-    let finished = worker.finish(started.elapsed());
-    read?;
-    Ok(finished?)
+/// A panic is passed on when its thread is joined, so the others need not panic too.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

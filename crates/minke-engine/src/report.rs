@@ -1,5 +1,7 @@
 //! The ledger of a run: what was inspected, what was not, and what to do about it.
 
+use std::time::Duration;
+
 use crate::counters::Totals;
 use crate::{Checksums, Settings};
 
@@ -20,6 +22,21 @@ pub struct Report {
     pub skipped: Vec<Notice>,
     /// Where inspection was less than whole.
     pub notices: Vec<Notice>,
+    /// What each worker did.
+    pub loads: Vec<Load>,
+}
+
+/// What one worker did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Load {
+    /// The CPU that it was pinned to.
+    pub cpu: Option<usize>,
+    /// The packets that it tracked.
+    pub packets: u64,
+    /// The time in which it had something to do.
+    pub busy: Duration,
+    /// The part of that time which it spent reading or publishing, as only one can at a time.
+    pub serial: Duration,
 }
 
 /// One line of the ledger.
@@ -49,11 +66,11 @@ impl Report {
         ]);
         let inspected = packets.frames - skipped.iter().map(|notice| notice.count).sum::<u64>();
         let mut notices = shortfalls(totals, settings);
-        if inspected > 0 && !packets.touched_home_net {
+        if inspected > 0 && packets.touched_home_net == 0 {
             let remedy = Some("most rules need it: name your network with `--home-net`");
             notices.insert(0, Notice { count: 0, noun: "flow", event: "touched HOME_NET", remedy });
         }
-        let (flows, alerts) = (totals.flows.created, totals.alerts);
+        let (flows, alerts) = (totals.flows.created, totals.alerts.raised);
         Self {
             packets: packets.frames,
             bytes: packets.bytes,
@@ -62,6 +79,7 @@ impl Report {
             inspected,
             skipped,
             notices,
+            loads: Vec::new(),
         }
     }
 }
@@ -123,7 +141,7 @@ fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
             "raise `app-layer.protocols.http.memcap`",
         ),
         (
-            packets.encrypted,
+            totals.work.encrypted,
             "packet",
             "carried TLS or SSH ciphertext, which rules do not search",
             "",

@@ -1,9 +1,13 @@
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use minke_net::{DefragConfig, FlowConfig, StreamConfig};
 use minke_proto::ProtoConfig;
 use minke_rules::FieldId;
 use minke_rules::model::AddressSet;
+
+use crate::affinity::usable_cpus;
+use crate::shard::SHARDS;
 
 /// How a run treats traffic. The defaults are Suricata's, wherever they change a verdict.
 #[derive(Clone, Debug, Default)]
@@ -24,7 +28,7 @@ pub struct Settings {
     pub inline: bool,
     /// `HOME_NET`, so that the summary can say if no traffic touched it.
     pub home_net: Option<Arc<AddressSet>>,
-    /// Which threads run.
+    /// How the work is shared out.
     pub threading: Threading,
 }
 
@@ -40,12 +44,41 @@ pub enum Checksums {
     Ignore,
 }
 
-/// Which threads run.
+/// How the work is shared out. None of it changes a record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Threading {
+    /// How many workers run; one for each CPU that the process may use, unless given.
+    pub threads: Option<NonZeroUsize>,
+    /// How flows reach them.
+    pub scheduler: Scheduler,
+    /// The most frames that a batch holds for each of them.
+    pub batch_size: NonZeroUsize,
+    /// Whether each stays on one CPU. Unless given, they do if there is one for every CPU.
+    pub pinned: Option<bool>,
+}
+
+impl Default for Threading {
+    fn default() -> Self {
+        let batch_size = const { NonZeroUsize::new(256).unwrap() };
+        Self { threads: None, scheduler: Scheduler::default(), batch_size, pinned: None }
+    }
+}
+
+impl Threading {
+    /// The number of workers.
+    pub fn workers(&self) -> usize {
+        self.threads.map_or_else(|| usable_cpus().min(SHARDS), NonZeroUsize::get)
+    }
+}
+
+/// How flows reach workers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Threading {
-    /// One, which reads and inspects in turn.
-    Single,
-    /// One that reads and decompresses, beside one that inspects.
+pub enum Scheduler {
+    /// A flow's hash decides, once and for all.
+    Hash,
+    /// A flow with no packet waiting goes to the shortest queue.
+    Flow,
+    /// The same, and idle workers scan the buffers of one that has fallen behind.
     #[default]
-    ReadAhead,
+    Optimistic,
 }

@@ -1,79 +1,125 @@
-use std::time::Duration;
+//! Every pass of inspection, for one thread.
 
-use minke_capture::{Batch, Timestamp};
-use minke_detect::Database;
+use std::sync::Mutex;
+
+use minke_detect::{Database, SharedMemory, Thresholds};
 use minke_output::{OutputError, Outputs};
 
-use crate::counters::Totals;
+use crate::budget::Budget;
+use crate::counters::{Totals, WorkCounters};
 use crate::judge::Judge;
-use crate::track::Tracker;
-use crate::{Report, Settings};
+use crate::outbox::{Findings, Outbox};
+use crate::round::{Round, Sweep};
+use crate::schedule::Rank;
+use crate::shard::{Hand, ShardSet, Shards};
+use crate::track::{Tracker, Work};
+use crate::{Settings, lock};
 
-/// The flows that one round closes. Closing a million at once would hold all their last buffers.
+/// The flows that are closed together. Closing a million at once would hold all their last buffers.
 const FLOWS_CLOSED_AT_ONCE: usize = 256;
 
-/// Every stage of inspection, for one thread.
+/// What all workers of a run have in common.
+pub(crate) struct Commons<'a> {
+    pub(crate) settings: &'a Settings,
+    pub(crate) outputs: &'a Outputs,
+    pub(crate) budget: Budget,
+    pub(crate) memory: Mutex<SharedMemory>,
+    pub(crate) thresholds: Mutex<Thresholds>,
+}
+
+impl<'a> Commons<'a> {
+    pub(crate) fn new(settings: &'a Settings, outputs: &'a Outputs) -> Self {
+        let (budget, memory, thresholds) = Default::default();
+        Self { settings, outputs, budget, memory, thresholds }
+    }
+
+    pub(crate) fn state_evicted(&self) -> u64 {
+        lock(&self.memory).evicted() + lock(&self.thresholds).evicted()
+    }
+
+    pub(crate) fn save_datasets(&self, database: &Database) -> Result<(), OutputError> {
+        let save = |(path, text): (_, String)| minke_output::replace_file(path, text.as_bytes());
+        lock(&self.memory).saved_datasets(database).try_for_each(save)
+    }
+}
+
 pub(crate) struct Worker<'a> {
-    database: &'a Database,
+    hand: Hand<'a>,
     tracker: Tracker<'a>,
     judge: Judge<'a>,
-    now: Timestamp,
 }
 
 impl<'a> Worker<'a> {
-    pub(crate) fn new(database: &'a Database, settings: &'a Settings, outputs: &Outputs) -> Self {
-        let mut described = outputs.logged_protocols();
-        if outputs.describes_alerts() {
-            described.extend(minke_proto::protocols().iter().map(|protocol| protocol.id));
-        }
-        let mut tracker = Tracker::new(database, settings, described);
-        if outputs.logs_files() {
-            tracker.parsers.log_files();
-        }
+    /// If it `holds_lines`, judging gives findings to publish. Otherwise it writes them itself.
+    pub(crate) fn new(
+        database: &'a Database,
+        commons: &'a Commons<'a>,
+        shards: &'a Shards,
+        holds_lines: bool,
+    ) -> Self {
+        let outbox = Outbox::new(commons.outputs.writer(), &commons.thresholds, holds_lines);
         Self {
-            database,
-            tracker,
-            judge: Judge::new(database, settings, outputs.writer()),
-            now: Timestamp::default(),
+            hand: Hand::new(shards),
+            tracker: Tracker::new(database, commons),
+            judge: Judge::new(database, commons, outbox),
         }
     }
 
-    pub(crate) fn process(&mut self, batch: &Batch) -> Result<(), OutputError> {
-        self.tracker.track_batch(batch);
-        self.settle(batch)?;
-        if let Some(last) = batch.frames().last() {
-            self.now = last.time;
-            self.tracker.flows.sweep(last.time);
-        }
-        self.close_retired_flows()
+    pub(crate) fn track(&mut self, round: &Round, shards: ShardSet) -> Box<Work<'a>> {
+        self.hand.with(shards, |hand| self.tracker.track(hand, round, shards))
     }
 
-    /// Closes every flow, and writes the closing `stats` record.
-    pub(crate) fn finish(mut self, elapsed: Duration) -> Result<Report, OutputError> {
-        self.tracker.defragmenter.finish();
-        self.tracker.flows.retire_all();
-        self.close_retired_flows()?;
-        let totals = Totals::of(&self.tracker, &self.judge);
-        self.judge.writer.stats(self.now, elapsed.as_secs(), &totals.named());
-        self.judge.writer.flush()?;
-        for (path, text) in self.judge.shared.saved_datasets(self.database) {
-            minke_output::replace_file(path, text.as_bytes())?;
-        }
-        Ok(Report::of(&totals, self.tracker.settings))
+    /// Judges work that has been scanned, and carries out the round's sweep if it has one.
+    pub(crate) fn judge(
+        &mut self,
+        round: &Round,
+        work: Box<Work<'a>>,
+        wait: &dyn Fn(Rank),
+    ) -> Result<Option<Findings>, OutputError> {
+        let Self { hand, tracker, judge } = self;
+        let shards = work.shards;
+        let mut settle = |hand: &mut Hand, tracker: &mut Tracker<'a>, work: Box<Work<'a>>| {
+            judge.judge(hand, round, &work, &mut tracker.parsers, wait);
+            tracker.recycle(work);
+            judge.outbox.writer.flush_if_full()
+        };
+        hand.with(shards, |hand| {
+            settle(hand, tracker, work)?;
+            let Some(sweep) = round.sweep else { return Ok(()) };
+            let mut ended = Vec::new();
+            for shard in shards.iter() {
+                let flows = &mut hand[shard].flows;
+                match sweep {
+                    Sweep::Expired(second) => flows.sweep(second),
+                    Sweep::All => flows.retire_all(),
+                }
+                while let Some(index) = flows.pop_retired() {
+                    let (flow, _) = flows.get(index);
+                    ended.push(((flow.started().nanos(), flow.id()), shard, index));
+                }
+            }
+            ended.sort_unstable();
+            ended.chunks(FLOWS_CLOSED_AT_ONCE).try_for_each(|flows| {
+                let mut work = tracker.close(hand, flows);
+                work.plan.scan(&[]);
+                settle(hand, tracker, work)
+            })
+        })?;
+        Ok(self.judge.outbox.take_findings())
     }
 
-    fn close_retired_flows(&mut self) -> Result<(), OutputError> {
-        while self.tracker.close_retired(FLOWS_CLOSED_AT_ONCE) {
-            self.settle(&Batch::default())?;
-        }
-        Ok(())
+    pub(crate) fn flush(&mut self) -> Result<(), OutputError> {
+        self.judge.outbox.writer.flush()
     }
 
-    /// Scans and judges all that has been tracked.
-    fn settle(&mut self, batch: &Batch) -> Result<(), OutputError> {
-        self.tracker.plan.scan(batch.bytes());
-        self.judge.judge_batch(&mut self.tracker, batch);
-        self.tracker.forget_batch();
-        self.judge.writer.flush_if_full()
+    pub(crate) fn totals(&self) -> Totals {
+        Totals {
+            streams: *self.tracker.streams.counters(),
+            parsers: self.tracker.parsers.counters(),
+            detect: self.judge.evaluator.counters(),
+            alerts: self.judge.outbox.counters,
+            work: WorkCounters { blocked: self.judge.blocked, ..self.tracker.counters },
+            ..Totals::default()
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::eve::Eve;
 use crate::sink::{Lines, Sink};
 use crate::store::Store;
 use crate::terminal::Style;
-use crate::{Alert, Connection, EveConfig, OutputConfig, OutputError, fast};
+use crate::{Alert, Connection, EveConfig, HeldLines, OutputConfig, OutputError, Parcel, fast};
 
 /// The open logs of a run, shared by its workers.
 #[derive(Debug)]
@@ -157,6 +157,22 @@ impl Writer {
         }
     }
 
+    /// Whether any line waits to be written.
+    #[inline]
+    pub fn has_lines(&mut self) -> bool {
+        self.buffers().any(|buffer| !buffer.is_empty())
+    }
+
+    /// Moves the lines that wait to `held`, for any writer of the same outputs to release.
+    pub fn hold(&mut self, held: &mut HeldLines) -> Parcel {
+        held.pack(self.buffers())
+    }
+
+    /// Takes on lines that were held.
+    pub fn release(&mut self, held: &HeldLines, parcel: Parcel) {
+        held.unpack(parcel, self.buffers());
+    }
+
     /// Writes the buffers that are full, and any alerts that a person is waiting for.
     pub fn flush_if_full(&mut self) -> Result<(), OutputError> {
         self.logs().filter(|lines| lines.is_full()).try_for_each(Lines::flush)?;
@@ -174,6 +190,11 @@ impl Writer {
 
     fn logs(&mut self) -> impl Iterator<Item = &mut Lines> {
         self.eve.iter_mut().map(|eve| &mut eve.lines).chain(&mut self.fast)
+    }
+
+    fn buffers(&mut self) -> impl Iterator<Item = &mut Vec<u8>> {
+        let logs = self.eve.iter_mut().map(|eve| &mut eve.lines).chain(&mut self.fast);
+        logs.chain(self.terminal.as_mut().map(|(_, lines)| lines)).map(|lines| &mut lines.buffer)
     }
 
     fn flush_urgent(&mut self) -> Result<(), OutputError> {

@@ -40,50 +40,30 @@ pub enum Parsed {
     LongLived,
 }
 
-macro_rules! counters {
-    ($($(#[$doc:meta])* $name:ident,)*) => {
-        /// How often parsers met a limit or lost their place.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub struct ProtoCounters {
-            $($(#[$doc])* pub $name: u64,)*
-        }
-
-        impl ProtoCounters {
-            /// Every counter, with its name.
-            pub fn named(&self) -> impl Iterator<Item = (&'static str, u64)> {
-                [$((stringify!($name), self.$name)),*].into_iter()
-            }
-        }
-
-        impl std::ops::AddAssign for ProtoCounters {
-            fn add_assign(&mut self, other: Self) {
-                $(self.$name += other.$name;)*
-            }
-        }
-    };
-}
-
-counters! {
-    /// Flows whose protocol was not recognised.
-    unrecognized,
-    /// Transactions finished.
-    transactions,
-    /// Anomalies reported as events.
-    anomalies,
-    /// Holes in streams that were being parsed.
-    gaps,
-    /// Times that a parser could not tell where the next message starts.
-    lost_place,
-    /// Bodies inspected only up to their limit.
-    bodies_truncated,
-    /// Messages, other than bodies, too large to keep whole.
-    oversized_messages,
-    /// Transactions finished early because too many awaited a response.
-    pipeline_overflows,
-    /// Compressed bodies abandoned because decoding them took too much work.
-    compression_bombs,
-    /// Times that the memory limit cut a message short.
-    memory_refusals,
+minke_net::counters! {
+    /// How often parsers met a limit or lost their place.
+    pub struct ProtoCounters {
+        /// Flows whose protocol was not recognised.
+        unrecognized,
+        /// Transactions finished.
+        transactions,
+        /// Anomalies reported as events.
+        anomalies,
+        /// Holes in streams that were being parsed.
+        gaps,
+        /// Times that a parser could not tell where the next message starts.
+        lost_place,
+        /// Bodies inspected only up to their limit.
+        bodies_truncated,
+        /// Messages, other than bodies, too large to keep whole.
+        oversized_messages,
+        /// Transactions finished early because too many awaited a response.
+        pipeline_overflows,
+        /// Compressed bodies abandoned because decoding them took too much work.
+        compression_bombs,
+        /// Times that the memory limit cut a message short.
+        memory_refusals,
+    }
 }
 
 /// What one worker's parsers share: settings, memory and the queue of their output.
@@ -180,6 +160,11 @@ impl Context {
         self.held
     }
 
+    /// Sets that figure to what the flows of all workers hold, any of which may come here.
+    pub fn set_memory_held(&mut self, bytes: usize) {
+        self.held = bytes;
+    }
+
     pub(crate) fn now(&self) -> u64 {
         self.now
     }
@@ -253,7 +238,6 @@ impl Context {
     }
 
     pub(crate) fn release(&mut self, bytes: usize) {
-        // A flow may have moved here from the worker that reserved its memory.
         self.held = self.held.saturating_sub(bytes);
     }
 }

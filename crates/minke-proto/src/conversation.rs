@@ -70,6 +70,13 @@ impl Conversation {
         matches!(&self.state, State::Parsing(parser) if parser.is_between_messages(direction))
     }
 
+    /// Starts to bring what the next bytes will need into the cache.
+    pub fn prefetch(&self) {
+        if let State::Probing(backlog) = &self.state {
+            backlog.sides.0.iter().for_each(|side| minke_net::prefetch_end(&side.bytes));
+        }
+    }
+
     /// Whether it has been fed nothing yet.
     pub fn is_silent(&self) -> bool {
         matches!(self.state, State::Silent)

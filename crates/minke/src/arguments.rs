@@ -72,9 +72,15 @@ pub struct Inspect {
         hide_possible_values = true
     )]
     pub checksums: Option<ChecksumFlag>,
-    /// With autofp (the default) or workers, a second thread reads ahead
+    /// One thread (single), or one for each CPU (autofp, the default, or workers)
     #[arg(long, overrides_with = "runmode", value_name = "MODE", value_parser = ["single", "autofp", "workers"])]
     pub runmode: Option<String>,
+    /// The number of threads; all give the same records [default: one for each CPU]
+    #[arg(long, overrides_with = "threads", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub threads: Option<u16>,
+    /// How flows are shared among threads [default: optimistic]
+    #[arg(long, overrides_with = "scheduler", value_name = "NAME", value_parser = ["hash", "flow", "optimistic"])]
+    pub scheduler: Option<String>,
     /// The literal matcher; all find the same matches
     #[arg(long, value_name = "NAME", default_value = "auto", value_parser = algorithms())]
     pub algorithm: Algorithm,

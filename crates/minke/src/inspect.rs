@@ -64,6 +64,8 @@ pub fn run(
         Err(EngineError::Output(OutputError::ReaderLeft)) => {}
         Err(error) => return Err(error.into()),
     }
+    // The process is about to end, and freeing each rule would take a tenth as long as loading it.
+    std::mem::forget(rules);
     Ok(ExitCode::SUCCESS)
 }
 
@@ -83,6 +85,14 @@ fn overrides(arguments: &Inspect) -> Result<Vec<Override>, Failure> {
     }
     if let Some(mode) = &arguments.runmode {
         overrides.push(Override::new("--runmode", "runmode", mode));
+    }
+    // `--runmode single` means one thread, even where the configuration gives a number.
+    let single = arguments.runmode.as_ref().filter(|mode| *mode == "single").map(|_| 1);
+    if let Some(threads) = arguments.threads.or(single) {
+        overrides.push(Override::new("--threads", "threading.threads", &threads.to_string()));
+    }
+    if let Some(scheduler) = &arguments.scheduler {
+        overrides.push(Override::new("--scheduler", "threading.scheduler", scheduler));
     }
     Ok(overrides)
 }

@@ -23,6 +23,10 @@ use crate::arguments::{Arguments, Command, Common};
 use crate::config::{Configuration, Override};
 use crate::console::Console;
 
+/// It keeps a heap for each thread, and asks for huge pages, which spares flows most TLB misses.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Whatever ends a run early. Each error's own message names its cause.
 type Failure = Box<dyn std::error::Error>;
 

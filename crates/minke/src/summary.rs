@@ -31,6 +31,15 @@ pub fn print(report: &Report, elapsed: Duration, outputs: &OutputConfig, console
     for notice in &report.notices {
         console.note(with_remedy(notice));
     }
+    for (load, number) in report.loads.iter().zip(1..) {
+        console.detail(format_args!(
+            "Thread {number}{}: {}, busy for {:.3} s, {:.3} s of it serial",
+            load.cpu.map(|cpu| format!(" on CPU {cpu}")).unwrap_or_default(),
+            counted(load.packets, "packet"),
+            load.busy.as_secs_f64(),
+            load.serial.as_secs_f64(),
+        ));
+    }
     let logs = outputs.eve.iter().map(|eve| &eve.file).chain(&outputs.fast);
     let paths: Vec<_> = logs.map(|log| log.path.to_string_lossy()).collect();
     if !paths.is_empty() {

@@ -124,8 +124,12 @@ impl<T: Tracer> Session<'_, '_, T> {
                     && bits.iter().any(|bit| self.flow.has_bit(names.id(bit)) == *set)
             }
             Condition::Xbit { bit, set } => {
-                self.shared.has_xbit(names.id(&bit.name), bit.host, &trial.ends, subject.time)
-                    == *set
+                self.shared.wait().has_xbit(
+                    names.id(&bit.name),
+                    bit.host,
+                    &trial.ends,
+                    subject.time,
+                ) == *set
             }
             Condition::Flowint(name, test) => match (test, self.flow.counter(names.id(name))) {
                 (FlowintTest::IsSet(set), value) => {

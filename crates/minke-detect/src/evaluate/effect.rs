@@ -16,7 +16,12 @@ impl<T: Tracer> Session<'_, '_, T> {
             Effect::Flowbit(name, change) => self.flow.change_bit(names.id(name), *change),
             Effect::Xbit { bit, change, expire_seconds } => {
                 let life = (now, now.plus_seconds((*expire_seconds).into()));
-                self.shared.change_xbit((names.id(&bit.name), bit.host), *change, ends, life);
+                self.shared.wait().change_xbit(
+                    (names.id(&bit.name), bit.host),
+                    *change,
+                    ends,
+                    life,
+                );
             }
             Effect::Flowint(name, change, operand) => {
                 let (name, operand) = (names.id(name), self.value_of(operand));
@@ -29,7 +34,9 @@ impl<T: Tracer> Session<'_, '_, T> {
                 self.flow.set_counter(name, value);
             }
             Effect::Tag(tag) => match tag.host {
-                Some(host) => self.shared.tag_host(host, Allowance::new(*tag, now), ends, now),
+                Some(host) => {
+                    self.shared.wait().tag_host(host, Allowance::new(*tag, now), ends, now)
+                }
                 None => self.flow.notes().tag = Some(Allowance::new(*tag, now)),
             },
             // It waits for the verdict, so that other rules still see this packet.

@@ -24,7 +24,6 @@ pub struct FlowMemory {
     pub(super) listed: PerDirection<bool>,
     /// The protocol as the last payload each way saw it.
     pub(super) recognition: PerDirection<Recognition>,
-    pub(super) alerted: bool,
 }
 
 #[derive(Debug, Default)]
@@ -65,9 +64,9 @@ pub struct Wishes {
 }
 
 impl FlowMemory {
-    /// Whether any rule has alerted on the flow.
-    pub fn alerted(&self) -> bool {
-        self.alerted
+    /// Starts to bring what it points to into the cache.
+    pub fn prefetch(&self) {
+        self.windows.0.iter().flatten().for_each(|window| window.prefetch());
     }
 
     pub(super) fn reverse(&mut self) {

@@ -22,7 +22,7 @@ use minke_rules::model::{Action, Rule, Stored};
 
 use self::flow_memory::OpenTransaction;
 pub use self::flow_memory::{FlowMemory, Wishes};
-pub use self::shared_memory::SharedMemory;
+pub use self::shared_memory::{SharedMemory, Tally, Thresholds, Turn};
 use self::window::{Waiting, Window};
 use crate::compile::RuleId;
 use crate::plan::{Plan, Step};
@@ -57,6 +57,8 @@ pub struct Alert<'a> {
     pub rule: &'a Rule,
     /// Its action, unless a `rate_filter` has changed that.
     pub action: Action,
+    /// If there is one, the match is an alert only if [`Thresholds::admit`] says so.
+    pub tally: Option<Tally>,
     /// What rules have stored for the flow and the packet.
     pub stored: &'a [Stored<'a>],
     /// The way that the matched bytes travelled.
@@ -76,15 +78,16 @@ pub struct Judgement {
     pub tagged: bool,
 }
 
-/// What an evaluator has done.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct DetectCounters {
-    /// Times that a rule's inspections were run.
-    pub rules_tried: u64,
-    /// Searches that a limit ended before their answer was known.
-    pub searches_abandoned: u64,
-    /// Matches that a threshold or a suppression kept quiet.
-    pub alerts_suppressed: u64,
+minke_net::counters! {
+    /// What an evaluator has done.
+    pub struct DetectCounters {
+        /// Times that a rule's inspections were run.
+        rules_tried,
+        /// Searches that a limit ended before their answer was known.
+        searches_abandoned,
+        /// Matches that a threshold or a suppression kept quiet.
+        alerts_suppressed,
+    }
 }
 
 /// One worker's means of trying rules.
@@ -120,7 +123,7 @@ struct Session<'a, 'db, T> {
     scratch: &'a mut Scratch<T>,
     subject: &'a Subject<'a>,
     flow: &'a mut FlowMemory,
-    shared: &'a mut SharedMemory,
+    shared: &'a mut dyn Turn,
 }
 
 impl<'db, T: Tracer + Default> Evaluator<'db, T> {
@@ -149,7 +152,7 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
         (plan, steps): (&Plan, Range<usize>),
         frames: &[u8],
         subject: &Subject,
-        (flow, shared): (&mut FlowMemory, &mut SharedMemory),
+        (flow, shared): (&mut FlowMemory, &mut dyn Turn),
         report: impl FnMut(Alert),
     ) -> Judgement {
         let mut session =

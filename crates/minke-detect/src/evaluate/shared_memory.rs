@@ -82,10 +82,60 @@ impl<K: Hash + Eq, V> Table<K, V> {
     }
 }
 
-/// What rules remember across flows: thresholds, xbits, datasets and the tags of hosts.
+/// A match, as a threshold counts it.
+#[derive(Clone, Copy, Debug)]
+pub struct Tally {
+    key: (RuleId, Option<Hosts>),
+    threshold: Threshold,
+    time: Timestamp,
+}
+
+impl Tally {
+    pub(super) fn new(rule: RuleId, threshold: Threshold, ends: &Ends, time: Timestamp) -> Self {
+        Self { key: (rule, tracked(threshold.track, ends)), threshold, time }
+    }
+}
+
+/// The counts of thresholds that span flows. Most decide nothing but whether a line is written, so
+/// no worker needs to wait for them.
+#[derive(Debug, Default)]
+pub struct Thresholds {
+    periods: Table<(RuleId, Option<Hosts>), Period>,
+    evicted: u64,
+}
+
+impl Thresholds {
+    /// Counts a match, and says whether it alerts. Matches must come in packet order.
+    pub fn admit(&mut self, &Tally { key, ref threshold, time }: &Tally) -> bool {
+        let mut period = self.periods.get(&key, time).copied().unwrap_or_default();
+        let alerts = period.admit(threshold, time);
+        self.evicted += self.periods.insert(key, period, time, period.ends);
+        alerts
+    }
+
+    /// How many counts were forgotten early because the table was full.
+    pub fn evicted(&self) -> u64 {
+        self.evicted
+    }
+}
+
+/// The way to [`SharedMemory`].
+pub trait Turn {
+    /// The memory, once every earlier packet is done with it.
+    fn wait(&mut self) -> &mut SharedMemory;
+}
+
+impl Turn for SharedMemory {
+    fn wait(&mut self) -> &mut Self {
+        self
+    }
+}
+
+/// What verdicts in one flow can learn from other flows: xbits, datasets, rates and the tags of hosts.
 #[derive(Debug, Default)]
 pub struct SharedMemory {
-    periods: Table<(RuleId, Option<Hosts>), Period>,
+    /// Those that decide whether a rule passes or drops.
+    pub(super) thresholds: Thresholds,
     xbits: Table<(NameId, bool, Hosts), ()>,
     tags: Table<Hosts, Allowance>,
     /// By the rule, and the index of its `rate_filter`.
@@ -97,7 +147,7 @@ pub struct SharedMemory {
 impl SharedMemory {
     /// How many entries were forgotten early because a table was full.
     pub fn evicted(&self) -> u64 {
-        self.evicted + self.datasets.refused
+        self.evicted + self.thresholds.evicted + self.datasets.refused
     }
 
     /// The file and the present text of each dataset that is to be saved.
@@ -129,21 +179,6 @@ impl SharedMemory {
         }
         self.evicted += self.rates.insert(key, (period, until), now, until.unwrap_or(period.ends));
         until.is_some()
-    }
-
-    /// Counts a match, and says whether it alerts.
-    pub(super) fn admit(
-        &mut self,
-        rule: RuleId,
-        threshold: &Threshold,
-        ends: &Ends,
-        now: Timestamp,
-    ) -> bool {
-        let key = (rule, tracked(threshold.track, ends));
-        let mut period = self.periods.get(&key, now).copied().unwrap_or_default();
-        let alerts = period.admit(threshold, now);
-        self.evicted += self.periods.insert(key, period, now, period.ends);
-        alerts
     }
 
     pub(super) fn has_xbit(

@@ -8,6 +8,7 @@ use minke_proto::{Recognition, Sides, Transaction};
 use minke_rules::model::{Buffer, PacketHeader};
 
 use super::condition::header_holds;
+use super::datasets::DatasetChanges;
 use super::{Evidence, Match, Scratch, Session};
 use crate::compile::{RuleId, Traits, field_in};
 use crate::names::NameId;
@@ -78,8 +79,13 @@ impl<T: Tracer> Session<'_, '_, T> {
                 let mut lookups = search.lookups.iter();
                 search.when_present
                     && searcher.matches(search, bytes, tracer)
-                    && lookups
-                        .all(|&lookup| self.shared.datasets.run(&database.datasets, lookup, bytes))
+                    && lookups.all(|&lookup| {
+                        let unchanged = &mut DatasetChanges::default();
+                        let may_differ = database.changed_datasets[lookup.dataset as usize];
+                        let changes =
+                            if may_differ { &mut self.shared.wait().datasets } else { unchanged };
+                        changes.run(&database.datasets, lookup, bytes)
+                    })
             };
             let found = match search.buffer {
                 Buffer::Payload => {

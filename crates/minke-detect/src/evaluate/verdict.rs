@@ -3,9 +3,17 @@
 use minke_rules::model::{Action, AlertFilterKind, Condition, Effect, Rule, ThresholdKind, Track};
 
 use super::threshold::{self, Period};
-use super::{Alert, Evidence, Match, Session};
+use super::{Alert, Evidence, Match, Session, Tally};
 use crate::compile::{CompiledRule, RuleId, Scope, Traits};
 use crate::{Ends, Tracer};
+
+/// What thresholds and suppressions make of a match.
+struct Filtered {
+    acts: bool,
+    alerts: bool,
+    /// A count that may yet quieten it.
+    tally: Option<Tally>,
+}
 
 impl<T: Tracer> Session<'_, '_, T> {
     /// Whether an earlier match's tag covers this packet.
@@ -14,7 +22,8 @@ impl<T: Tracer> Session<'_, '_, T> {
         let now = self.subject.time;
         let tag = self.flow.notes.as_mut().and_then(|notes| notes.tag.as_mut());
         tag.is_some_and(|tag| tag.take(now, bytes.len()))
-            | self.shared.take_tag(&self.subject.ends, now, bytes.len())
+            | (self.database.tags_hosts
+                && self.shared.wait().take_tag(&self.subject.ends, now, bytes.len()))
     }
 
     /// Reports the matches in rule order, up to any `pass`, and says whether the packet is dropped.
@@ -27,7 +36,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         matches.sort_by_key(|found| found.rule);
         for Match { rule: id, direction, evidence } in matches.drain(..) {
             let (rule, ends) = (self.database.rule(id), self.subject.ends_facing(direction));
-            let (acts, passes_filters) = self.filter(id, rule, &ends);
+            let Filtered { acts, alerts: passes_filters, tally } = self.filter(id, rule, &ends);
             let action = self.action(id, rule, &ends);
             let alerts = rule.alerts && (action != Action::Pass || rule.action == Action::Pass);
             let takes_effect = action == Action::Pass || (action.blocks() && self.scratch.inline);
@@ -40,7 +49,6 @@ impl<T: Tracer> Session<'_, '_, T> {
             drop |= acts && action.blocks();
             self.scratch.alerts_suppressed += u64::from(alerts && !passes_filters);
             if alerts && passes_filters {
-                self.flow.alerted = true;
                 let latest =
                     self.flow.transactions.iter().rfind(|open| !open.transaction.is_frame());
                 let (stream, open) = match evidence {
@@ -54,6 +62,7 @@ impl<T: Tracer> Session<'_, '_, T> {
                 report(Alert {
                     rule,
                     action,
+                    tally,
                     stored: &self.flow.stored(&self.database.names).collect::<Vec<_>>(),
                     direction,
                     stream,
@@ -74,7 +83,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         let mut chosen = rule.action;
         for (index, filter) in threshold::concerning(&self.database.filters, rule).enumerate() {
             if let AlertFilterKind::Rate { allowed, action, timeout_seconds } = &filter.kind
-                && self.shared.exceeds(
+                && self.shared.wait().exceeds(
                     (id, index),
                     (allowed, *timeout_seconds),
                     ends,
@@ -87,14 +96,16 @@ impl<T: Tracer> Session<'_, '_, T> {
         chosen
     }
 
-    /// Whether a match takes its action, and whether it alerts. A threshold only quietens a rule,
-    /// but a rule with a detection filter has not matched until the filter says so.
-    fn filter(&mut self, id: RuleId, rule: &Rule, ends: &Ends) -> (bool, bool) {
+    /// A threshold only quietens a rule, but a rule with a detection filter has not matched until
+    /// the filter says so.
+    fn filter(&mut self, id: RuleId, rule: &Rule, ends: &Ends) -> Filtered {
         let (filters, now) = (&self.database.filters, self.subject.time);
+        let unfiltered = Filtered { acts: true, alerts: true, tally: None };
         if threshold::is_suppressed(filters, rule, ends) {
-            return (true, false);
+            return Filtered { alerts: false, ..unfiltered };
         }
-        let Some(threshold) = threshold::in_force(filters, rule) else { return (true, true) };
+        let Some(threshold) = threshold::in_force(filters, rule) else { return unfiltered };
+        let decides_match = threshold.kind == ThresholdKind::DetectionFilter;
         let alerts = if threshold.track == Track::Flow && self.subject.flow.is_some() {
             let periods = &mut self.flow.notes().periods;
             let index = periods.iter().position(|&(rule, _)| rule == id).unwrap_or_else(|| {
@@ -103,9 +114,15 @@ impl<T: Tracer> Session<'_, '_, T> {
             });
             periods[index].1.admit(&threshold, now)
         } else {
-            self.shared.admit(id, &threshold, ends, now)
+            let tally = Tally::new(id, threshold, ends, now);
+            let action_may_change = threshold::concerning(filters, rule)
+                .any(|filter| matches!(filter.kind, AlertFilterKind::Rate { .. }));
+            if !action_may_change && (!decides_match || rule.action == Action::Alert) {
+                return Filtered { tally: Some(tally), ..unfiltered };
+            }
+            self.shared.wait().thresholds.admit(&tally)
         };
-        (alerts || threshold.kind != ThresholdKind::DetectionFilter, alerts)
+        Filtered { acts: alerts || !decides_match, alerts, tally: None }
     }
 }
 

@@ -55,6 +55,11 @@ impl Window {
         self.base + self.bytes.len()
     }
 
+    pub(super) fn prefetch(&self) {
+        minke_net::prefetch(self);
+        minke_net::prefetch_end(&self.bytes);
+    }
+
     /// Appends a piece, and gives its offset.
     pub(super) fn append(&mut self, piece: &[u8]) -> usize {
         let offset = self.end();

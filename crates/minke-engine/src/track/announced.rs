@@ -8,8 +8,8 @@ use minke_proto::Announcement;
 
 /// How long an announcement waits for its connection.
 const PATIENCE_SECONDS: u64 = 30;
-/// The most that wait at once.
-const CAPACITY: usize = 1 << 16;
+/// The most that wait at once in a shard.
+const CAPACITY: usize = 1 << 10;
 
 /// Two hosts in order, and a port of either.
 type Key = (Address, Address, u16);

@@ -7,6 +7,7 @@ use minke_proto::{Context, Parsed, Ports};
 use super::announced::Announced;
 use super::flow::Delivered;
 use super::{FlowState, Tracker};
+use crate::shard::Shard;
 
 /// One flow, for the length of one packet.
 pub(super) struct Talk<'t, 'db> {
@@ -22,11 +23,17 @@ pub(super) struct Talk<'t, 'db> {
 }
 
 impl<'db> Tracker<'db> {
-    pub(super) fn talk<'t>(&'t mut self, index: FlowIndex, frames: &'t [u8]) -> Talk<'t, 'db> {
-        let (flow, state) = self.flows.get_mut(index);
+    pub(super) fn talk<'t>(
+        &'t mut self,
+        shard: &'t mut Shard,
+        index: FlowIndex,
+        frames: &'t [u8],
+    ) -> Talk<'t, 'db> {
+        let (flow, state) = shard.flows.get_mut(index);
         self.parsers.set_time(flow.last_seen().seconds());
-        let (parsers, plan, inline) = (&mut self.parsers, &mut self.plan, self.settings.inline);
-        let announced = &mut self.announced;
+        let (parsers, plan, inline) =
+            (&mut self.parsers, &mut self.work.plan, self.settings.inline);
+        let announced = &mut shard.announced;
         Talk { flow, state, parsers, plan, announced, frames, inline, reversed: false }
     }
 }

@@ -1,13 +1,13 @@
 //! Takes a packet through its flow, and a flow to its end.
 
-use minke_capture::Frame;
-use minke_detect::{FlowFacts, Place, View};
-use minke_net::{Delivery, Direction, Fate, FlowIndex, IpVersion, PerDirection, Transport};
-use minke_proto::PacketEvents;
+use minke_detect::{Ends, FlowFacts, Origin, Place, View};
+use minke_net::{Delivery, Direction, Extent, Fate, FlowIndex, Packet, PerDirection, Transport};
+use minke_proto::{PacketEvents, Recognition};
 
-use super::{FlowSnapshot, Occasion, Sighting, Tracker};
-
-const ICMP_UNREACHABLE: u8 = 3;
+use super::{FlowSnapshot, Occasion, Tracker};
+use crate::round::{Arrival, Round};
+use crate::schedule::Rank;
+use crate::shard::{SHARDS, Shard, ShardId};
 
 /// A [`Delivery`] that no longer borrows the flow.
 #[derive(Clone, Copy, Debug)]
@@ -31,79 +31,123 @@ impl Delivered {
     }
 }
 
+/// A packet and its bytes, both as they are and as the plan knows them.
+struct Sighting<'a> {
+    packet: &'a Packet,
+    bytes: &'a [u8],
+    payload: Place,
+    frames: &'a [u8],
+}
+
 impl Tracker<'_> {
-    pub(super) fn track_packet(
+    pub(super) fn track_arrival(
         &mut self,
-        sighting: &Sighting,
-        frame: &Frame,
-        frames: &[u8],
+        (id, shard): (ShardId, &mut Shard),
+        round: &Round,
+        number: u32,
+    ) {
+        let (arrival, rank) = (&round.arrivals[number as usize], (number.into(), 0));
+        let mut events = PacketEvents { decoder: arrival.anomalies, ..PacketEvents::default() };
+        let flow = match &arrival.packet {
+            Some(packet) => {
+                self.track_packet((id, shard), (round, arrival), packet, rank, &mut events)
+            }
+            None => {
+                self.note_flowless(Ends::UNKNOWN, Place::Frames(Extent::default()), View::Hidden);
+                None
+            }
+        };
+        let steps_end = self.work.plan.position();
+        self.work.occasions.push(Occasion { rank, steps_end, arrival: Some(number), events, flow });
+    }
+
+    #[inline]
+    fn track_packet(
+        &mut self,
+        (id, shard): (ShardId, &mut Shard),
+        (round, arrival): (&Round, &Arrival),
+        packet: &Packet,
+        rank: Rank,
         events: &mut PacketEvents,
     ) -> Option<FlowSnapshot> {
-        let packet = &sighting.packet;
-        let payload = sighting.bytes.part(packet.payload);
+        let (frame, bytes, frames) =
+            (round.frame_of(arrival), round.bytes_of(arrival), round.batch.bytes());
+        let whole = match arrival.datagram {
+            Some(_) => self.work.plan.keep(bytes),
+            None => Place::Frames(Extent { start: frame.start, end: frame.start + frame.length }),
+        };
+        let payload = whole.part(packet.payload);
+
         // No host accepts a packet that is shorter than it claims, so it must not fill a stream.
         let is_forged = packet.is_cut_short() && frame.wire_length <= frame.length;
-        let found = if is_forged { None } else { self.flows.touch(packet, frame) };
+        let created = shard.flows.counters().created;
+        shard.flows.set_capacity(self.capacity_of(shard));
+        let found = if is_forged { None } else { shard.flows.touch(packet, frame) };
         let Some((index, direction)) = found else {
-            return self.track_stray(sighting, frame, frames);
+            self.note_flowless(Ends::of(packet), payload, View::Alone);
+            let (index, direction) =
+                shard.flows.touch_quoted(&packet.undelivered(bytes)?, frame)?;
+            let established = shard.flows.get(index).0.is_established();
+            return Some(snapshot((id, shard), index, direction, established, false));
         };
-        let is_first = self.flows.get(index).0.packets()[direction] == 1;
+        if shard.flows.counters().created != created {
+            self.live_flows += 1;
+            // Any flow that made way for this one ends first.
+            while let Some(retired) = shard.flows.pop_retired() {
+                self.close_flow((id, shard), retired, rank);
+            }
+        }
+
+        let is_first = shard.flows.get(index).0.packets()[direction] == 1;
         let (direction, established) = match packet.transport {
-            Transport::Tcp(_) => self.track_segment(index, direction, sighting, frames, events),
+            Transport::Tcp(_) => {
+                let sighting = Sighting { packet, bytes, payload, frames };
+                self.track_segment(shard, index, direction, &sighting, events)
+            }
             transport => {
-                let mut talk = self.talk(index, frames);
+                let mut talk = self.talk(shard, index, frames);
                 let direction = talk.datagram(direction, payload, transport == Transport::Udp);
                 (direction, talk.flow.is_established())
             }
         };
         events.recognition = self.parsers.take_events();
-        Some(self.snapshot(index, direction, established, is_first))
+        Some(snapshot((id, shard), index, direction, established, is_first))
     }
 
-    /// A packet that has no flow of its own. "Destination unreachable" is judged in the flow that it is about.
-    fn track_stray(
-        &mut self,
-        sighting: &Sighting,
-        frame: &Frame,
-        frames: &[u8],
-    ) -> Option<FlowSnapshot> {
-        self.track_flowless(sighting);
-        if !matches!(
-            (sighting.packet.version, sighting.packet.transport),
-            (IpVersion::V4, Transport::Icmp { kind: ICMP_UNREACHABLE, .. })
-        ) {
-            return None;
+    /// At the cap, each new flow evicts two of its shard's, but only down to that shard's equal
+    /// share. So a flood between two hosts cannot push out the flows of others.
+    fn capacity_of(&self, shard: &Shard) -> u32 {
+        let cap = self.settings.flow.max_flows;
+        if self.live_flows < cap as usize {
+            return u32::MAX;
         }
-        let quoted = sighting.packet.quoted(sighting.bytes.bytes(frames, self.plan.arena()))?;
-        let (index, direction) = self.flows.touch_quoted(&quoted, frame)?;
-        let established = self.flows.get(index).0.is_established();
-        Some(self.snapshot(index, direction, established, false))
+        (shard.flows.live().saturating_sub(1) as u32).max(cap / SHARDS as u32)
     }
 
+    fn note_flowless(&mut self, ends: Ends, payload: Place, view: View) {
+        let origin =
+            Origin { ends, direction: Direction::ToServer, recognition: Recognition::Pending };
+        self.work.plan.packet(&origin, payload, view);
+    }
+
+    #[inline]
     fn track_segment(
         &mut self,
+        shard: &mut Shard,
         index: FlowIndex,
         direction: Direction,
-        sighting: &Sighting,
-        frames: &[u8],
+        &Sighting { packet, bytes, payload, frames }: &Sighting,
         events: &mut PacketEvents,
     ) -> (Direction, bool) {
-        let packet = &sighting.packet;
-        let payload = sighting.bytes.part(packet.payload);
-        let bytes = match sighting.bytes {
-            Place::Frames(extent) => extent.of(frames),
-            // The plan's memory cannot be read while deliveries are added to it.
-            Place::Arena(_) => &self.datagram,
-        };
         let mut delivered = std::mem::take(&mut self.delivered);
-        let (flow, _) = self.flows.get_mut(index);
+        let (flow, _) = shard.flows.get_mut(index);
         let segment = flow.track_tcp(&mut self.streams, direction, packet, bytes, |delivery| {
             delivered.push(Delivered::of(delivery, |bytes, whole| {
-                if whole { payload } else { self.plan.keep(bytes) }
+                if whole { payload } else { self.work.plan.keep(bytes) }
             }));
         });
 
-        let mut talk = self.talk(index, frames);
+        let mut talk = self.talk(shard, index, frames);
         let was_encrypted = talk.state.encrypted;
         let mut is_noted = false;
         for delivery in delivered.drain(..) {
@@ -126,59 +170,58 @@ impl Tracker<'_> {
         (direction, segment.established)
     }
 
-    /// Closes up to `limit` retired flows, and says whether there were any.
-    pub(crate) fn close_retired(&mut self, limit: usize) -> bool {
-        while self.occasions.len() < limit
-            && let Some(index) = self.flows.pop_retired()
-        {
-            let mut delivered = std::mem::take(&mut self.delivered);
-            let (flow, _) = self.flows.get_mut(index);
-            let established = flow.is_established();
-            flow.flush_tcp(&mut self.streams, |delivery| {
-                delivered.push(Delivered::of(delivery, |bytes, _| self.plan.keep(bytes)));
-            });
-            let mut talk = self.talk(index, &[]);
-            for delivery in delivered.drain(..) {
-                talk.stream(delivery);
-            }
-            talk.close();
-            // There is no packet for them to belong to.
-            self.parsers.take_events();
-            self.delivered = delivered;
-            let flow = Some(self.snapshot(index, Direction::ToServer, established, false));
-            self.occasions.push(Occasion {
-                steps_end: self.plan.position(),
-                frame: None,
-                packet: None,
-                events: PacketEvents::default(),
-                flow,
-            });
-        }
-        !self.occasions.is_empty()
-    }
-
-    fn snapshot(
-        &self,
+    pub(super) fn close_flow(
+        &mut self,
+        (id, shard): (ShardId, &mut Shard),
         index: FlowIndex,
-        direction: Direction,
-        established: bool,
-        first_this_way: bool,
-    ) -> FlowSnapshot {
-        let (flow, state) = self.flows.get(index);
-        let stream_sizes = flow
-            .tcp()
-            .map(|tcp| PerDirection(Direction::BOTH.map(|direction| tcp.stream_size(direction))));
-        let recognition = state.conversation.recognition();
-        let facts = FlowFacts {
-            established,
-            first_this_way,
-            recognition,
-            original: state.conversation.original(),
-            packets: flow.packets(),
-            bytes: flow.bytes(),
-            stream_sizes,
-            started: flow.started(),
-        };
-        FlowSnapshot { index, direction, facts }
+        rank: Rank,
+    ) {
+        let mut delivered = std::mem::take(&mut self.delivered);
+        let (flow, _) = shard.flows.get_mut(index);
+        let established = flow.is_established();
+        flow.flush_tcp(&mut self.streams, |delivery| {
+            delivered.push(Delivered::of(delivery, |bytes, _| self.work.plan.keep(bytes)));
+        });
+        let mut talk = self.talk(shard, index, &[]);
+        for delivery in delivered.drain(..) {
+            talk.stream(delivery);
+        }
+        talk.close();
+        // There is no packet for them to belong to.
+        self.parsers.take_events();
+        self.delivered = delivered;
+        self.live_flows -= 1;
+        self.work.occasions.push(Occasion {
+            rank,
+            steps_end: self.work.plan.position(),
+            arrival: None,
+            events: PacketEvents::default(),
+            flow: Some(snapshot((id, shard), index, Direction::ToServer, established, false)),
+        });
     }
+}
+
+#[inline]
+fn snapshot(
+    (id, shard): (ShardId, &Shard),
+    index: FlowIndex,
+    direction: Direction,
+    established: bool,
+    first_this_way: bool,
+) -> FlowSnapshot {
+    let (flow, state) = shard.flows.get(index);
+    let stream_sizes = flow
+        .tcp()
+        .map(|tcp| PerDirection(Direction::BOTH.map(|direction| tcp.stream_size(direction))));
+    let facts = FlowFacts {
+        established,
+        first_this_way,
+        recognition: state.conversation.recognition(),
+        original: state.conversation.original(),
+        packets: flow.packets(),
+        bytes: flow.bytes(),
+        stream_sizes,
+        started: flow.started(),
+    };
+    FlowSnapshot { shard: id, index, direction, facts }
 }

@@ -1,236 +1,181 @@
-//! The first pass over a batch: from frames to the buffers that rules will look at.
+//! The first pass over a batch: from packets to the buffers that rules will look at.
 
 mod announced;
 mod application;
 mod flow;
 
-use minke_capture::{Batch, Frame};
-use minke_detect::{Database, Ends, FlowFacts, FlowMemory, Origin, Place, Plan, StreamTails, View};
-use minke_net::{
-    Anomaly, Defragmenter, Direction, Extent, FlowConfig, FlowIndex, FlowTable, Packet,
-    StreamContext, Undecoded,
-};
-use minke_proto::{Context, Conversation, PacketEvents, Recognition};
-use minke_rules::ProtocolId;
+use minke_detect::{Database, FlowFacts, FlowMemory, Plan, StreamTails};
+use minke_net::{Direction, FlowIndex, StreamContext};
+use minke_proto::{Context, Conversation, PacketEvents};
 
-use self::announced::Announced;
+pub(crate) use self::announced::Announced;
 pub(crate) use self::application::ends_of;
 use self::flow::Delivered;
-use crate::counters::PacketCounters;
-use crate::{Checksums, Settings};
+use crate::Settings;
+use crate::budget::{Budget, Usage};
+use crate::counters::WorkCounters;
+use crate::outbox::Alerted;
+use crate::round::Round;
+use crate::schedule::Rank;
+use crate::shard::{Hand, ShardId, ShardSet};
+use crate::worker::Commons;
 
-/// How many tunnels and fragmented datagrams may be wrapped around a packet.
-const MAX_WRAPPINGS: usize = 16;
+/// A batch with fewer packets than this to a shard is spread too thinly for its flows to be in the cache.
+const PACKETS_OF_A_WARM_SHARD: usize = 3;
 
 /// All that is known of a flow above the transport. It is one value, so a flow can be moved.
 #[derive(Debug, Default)]
 pub(crate) struct FlowState {
-    pub(crate) conversation: Conversation,
+    conversation: Conversation,
     tails: StreamTails,
     encrypted: bool,
+    pub(crate) alerted: Alerted,
     pub(crate) memory: FlowMemory,
+}
+
+/// What tracking leaves to be scanned and judged.
+#[derive(Debug)]
+pub(crate) struct Work<'db> {
+    pub(crate) shards: ShardSet,
+    pub(crate) plan: Plan<'db>,
+    pub(crate) occasions: Vec<Occasion>,
 }
 
 /// Something to judge, and the end of its steps in the plan.
 #[derive(Debug)]
 pub(crate) struct Occasion {
+    pub(crate) rank: Rank,
     pub(crate) steps_end: usize,
-    /// The index of its frame, or of its last fragment's. `None` at the end of a flow.
-    pub(crate) frame: Option<u32>,
-    /// `None` also for a frame that is broken before its IP header ends.
-    pub(crate) packet: Option<Sighting>,
+    /// Its index in the round. `None` at the end of a flow.
+    pub(crate) arrival: Option<u32>,
     pub(crate) events: PacketEvents,
     pub(crate) flow: Option<FlowSnapshot>,
 }
 
-/// A packet, and where it was found.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Sighting {
-    pub(crate) packet: Packet,
-    /// The bytes that it was decoded from.
-    pub(crate) bytes: Place,
-    pub(crate) defragmented: bool,
-    /// The occasion of the tunnel's own packet.
-    pub(crate) tunnel: Option<u32>,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FlowSnapshot {
+    pub(crate) shard: ShardId,
     pub(crate) index: FlowIndex,
     pub(crate) direction: Direction,
     pub(crate) facts: FlowFacts,
 }
 
 pub(crate) struct Tracker<'a> {
-    pub(crate) settings: &'a Settings,
-    pub(crate) defragmenter: Defragmenter,
-    pub(crate) flows: FlowTable<FlowState>,
+    database: &'a Database,
+    settings: &'a Settings,
+    budget: &'a Budget,
     pub(crate) streams: StreamContext,
     pub(crate) parsers: Context,
-    pub(crate) plan: Plan<'a>,
-    pub(crate) occasions: Vec<Occasion>,
-    pub(crate) counters: PacketCounters,
-    announced: Announced,
-    datagram: Vec<u8>,
+    pub(crate) counters: WorkCounters,
+    /// The flows of all workers, as far as this one knows.
+    live_flows: usize,
+    work: Box<Work<'a>>,
+    #[expect(clippy::vec_box, reason = "work travels boxed")]
+    spare: Vec<Box<Work<'a>>>,
     delivered: Vec<Delivered>,
+    foreseen: Vec<(ShardId, FlowIndex)>,
+}
+
+impl<'a> Work<'a> {
+    fn new(database: &'a Database) -> Box<Self> {
+        Box::new(Self {
+            shards: ShardSet::default(),
+            plan: Plan::new(database),
+            occasions: Vec::new(),
+        })
+    }
 }
 
 impl<'a> Tracker<'a> {
-    /// Parsers will gather what the records of the `described` protocols need.
-    pub(crate) fn new(
-        database: &'a Database,
-        settings: &'a Settings,
-        described: Vec<ProtocolId>,
-    ) -> Self {
-        let syn_ack_names_client = settings.stream.midstream || settings.stream.async_oneside;
+    pub(crate) fn new(database: &'a Database, commons: &'a Commons<'a>) -> Self {
+        let Commons { settings, outputs, ref budget, .. } = *commons;
         let mut wanted = database.wanted_fields();
         settings.forced_fields.iter().for_each(|&field| wanted.insert(field));
+        let mut described = outputs.logged_protocols();
+        if outputs.describes_alerts() {
+            described.extend(minke_proto::protocols().iter().map(|protocol| protocol.id));
+        }
+        let mut parsers = Context::new(settings.protocols.clone(), wanted, described);
+        if outputs.logs_files() {
+            parsers.log_files();
+        }
         Self {
+            database,
             settings,
-            defragmenter: Defragmenter::new(settings.defrag),
-            flows: FlowTable::new(FlowConfig { syn_ack_names_client, ..settings.flow }),
+            budget,
             streams: StreamContext::new(settings.stream),
-            parsers: Context::new(settings.protocols.clone(), wanted, described),
-            plan: Plan::new(database),
-            occasions: Vec::new(),
-            counters: PacketCounters::default(),
-            announced: Announced::default(),
-            datagram: Vec::new(),
+            parsers,
+            counters: WorkCounters::default(),
+            live_flows: 0,
+            work: Work::new(database),
+            spare: Vec::new(),
             delivered: Vec::new(),
+            foreseen: Vec::new(),
         }
     }
 
-    pub(crate) fn track_batch(&mut self, batch: &Batch) {
-        for (index, frame) in (0..).zip(batch.frames()) {
-            self.counters.frames += 1;
-            self.counters.bytes += u64::from(frame.length);
-            self.counters.cut_short += u64::from(frame.length < frame.wire_length);
-            match minke_net::decode(frame.link, batch.bytes_of(frame)) {
-                Ok(packet) => {
-                    let bytes = Place::Frames(Extent {
-                        start: frame.start,
-                        end: frame.start + frame.length,
-                    });
-                    let sighting = Sighting { packet, bytes, defragmented: false, tunnel: None };
-                    self.track_frame(sighting, (index, frame), batch.bytes());
-                }
-                Err(Undecoded::NotIp) => self.counters.not_ip += 1,
-                Err(Undecoded::Foreign(anomaly)) => {
-                    self.counters.not_ip += 1;
-                    self.track_broken(index, anomaly);
-                }
-                Err(Undecoded::UnsupportedLinkType) => self.counters.unsupported_link += 1,
-                Err(Undecoded::Malformed(anomaly)) => {
-                    self.counters.undecodable += 1;
-                    self.track_broken(index, anomaly);
-                }
-            }
-        }
-    }
-
-    pub(crate) fn forget_batch(&mut self) {
-        self.plan.clear();
-        self.occasions.clear();
-    }
-
-    /// Tracks a frame's packet, then whatever that packet completes or carries.
-    fn track_frame(
+    /// Tracks the round's packets in `shards`.
+    pub(crate) fn track(
         &mut self,
-        mut sighting: Sighting,
-        (index, frame): (u32, &Frame),
-        frames: &[u8],
-    ) {
-        for depth in 0..MAX_WRAPPINGS {
-            let bytes = sighting.bytes.bytes(frames, self.plan.arena());
-            if self.settings.checksums != Checksums::Ignore
-                && !sighting.packet.has_valid_checksums(bytes)
-            {
-                self.counters.bad_checksums += 1;
-                if self.settings.checksums == Checksums::Enforce {
-                    self.counters.refused_for_checksum += u64::from(depth == 0);
-                    return;
-                }
-            }
-            self.counters.count(&sighting.packet, self.settings.home_net.as_deref());
-            let carried = sighting.packet.inner.map(|tunnel| {
-                let carried = minke_net::decode_tunnel(&sighting.packet, bytes);
-                if carried.is_ok() && tunnel.hides_outer_payload() {
-                    sighting.packet.payload.end = sighting.packet.payload.start;
-                }
-                let tunnel = Some(self.occasions.len() as u32);
-                carried.map(|packet| Sighting { packet, tunnel, ..sighting })
-            });
-            let mut events = PacketEvents::default();
-            let flow = self.track_packet(&sighting, frame, frames, &mut events);
-            let steps_end = self.plan.position();
-            let carried = carried.or_else(|| self.defragment(&mut sighting, frame, frames));
-            events.decoder = sighting.packet.anomalies;
-            if let Some(anomaly) = carried.and_then(|inner| inner.err()?.anomaly()) {
-                events.decoder.insert(anomaly);
-            }
-            self.occasions.push(Occasion {
-                steps_end,
-                frame: Some(index),
-                packet: Some(sighting),
-                events,
-                flow,
-            });
-            match carried {
-                Some(Ok(inner)) => sighting = inner,
-                Some(Err(Undecoded::Malformed(_))) => return self.counters.malformed += 1,
-                Some(Err(_)) | None => return,
-            }
+        hand: &mut Hand,
+        round: &Round,
+        shards: ShardSet,
+    ) -> Box<Work<'a>> {
+        let packets = round.share(shards).count();
+        self.counters.packets += packets as u64;
+        if packets > 1 && packets < PACKETS_OF_A_WARM_SHARD * shards.len() {
+            self.prefetch_flows(hand, round, shards);
         }
-        self.counters.too_deep += 1;
-    }
-
-    /// The datagram that a fragment completes.
-    fn defragment(
-        &mut self,
-        piece: &mut Sighting,
-        frame: &Frame,
-        frames: &[u8],
-    ) -> Option<Result<Sighting, Undecoded>> {
-        piece.packet.fragment?;
-        let bytes = piece.bytes.bytes(frames, self.plan.arena());
-        self.datagram.clear();
-        let is_whole = self.defragmenter.add(frame.time, &piece.packet, bytes, &mut self.datagram);
-        if let Some(anomaly) = self.defragmenter.last_anomaly() {
-            piece.packet.anomalies.insert(anomaly);
-        }
-        is_whole.then(|| {
-            let packet = minke_net::decode_datagram(&piece.packet, &self.datagram)?;
-            let bytes = self.plan.keep(&self.datagram);
-            Ok(Sighting { packet, bytes, defragmented: true, ..*piece })
+        self.work.shards = shards;
+        self.pass(|tracker| {
+            for (arrival, id) in round.share(shards) {
+                tracker.track_arrival((id, &mut hand[id]), round, arrival);
+            }
         })
     }
 
-    /// A frame without a packet is still judged, by the rules on decoder events.
-    fn track_broken(&mut self, frame: u32, anomaly: Anomaly) {
-        let origin = Origin {
-            ends: Ends::UNKNOWN,
-            direction: Direction::ToServer,
-            recognition: Recognition::Pending,
-        };
-        self.plan.packet(&origin, Place::Frames(Extent::default()), View::Hidden);
-        let mut events = PacketEvents::default();
-        events.decoder.insert(anomaly);
-        let steps_end = self.plan.position();
-        self.occasions.push(Occasion {
-            steps_end,
-            frame: Some(frame),
-            packet: None,
-            events,
-            flow: None,
-        });
+    /// Ends flows that have been retired.
+    pub(crate) fn close(
+        &mut self,
+        hand: &mut Hand,
+        flows: &[(Rank, ShardId, FlowIndex)],
+    ) -> Box<Work<'a>> {
+        self.pass(|tracker| {
+            for &(rank, id, index) in flows {
+                tracker.close_flow((id, &mut hand[id]), index, rank);
+            }
+        })
     }
 
-    fn track_flowless(&mut self, sighting: &Sighting) {
-        let origin = Origin {
-            ends: Ends::of(&sighting.packet),
-            direction: Direction::ToServer,
-            recognition: Recognition::Pending,
-        };
-        self.plan.packet(&origin, sighting.bytes.part(sighting.packet.payload), View::Alone);
+    pub(crate) fn recycle(&mut self, mut work: Box<Work<'a>>) {
+        work.plan.clear();
+        work.occasions.clear();
+        self.spare.push(work);
+    }
+
+    /// Runs `track` against the caps that all workers share, and hands over what it noted.
+    fn pass(&mut self, track: impl FnOnce(&mut Self)) -> Box<Work<'a>> {
+        let before = self.budget.read();
+        self.live_flows = before.flows;
+        self.streams.set_memory_used(before.stream_bytes);
+        self.parsers.set_memory_held(before.parser_bytes);
+        track(self);
+        let (stream_bytes, parser_bytes) = (self.streams.memory_used(), self.parsers.memory_held());
+        self.budget.settle(before, Usage { flows: self.live_flows, stream_bytes, parser_bytes });
+        let next = self.spare.pop().unwrap_or_else(|| Work::new(self.database));
+        std::mem::replace(&mut self.work, next)
+    }
+
+    /// Asks for every flow's record, and then for what the records point to.
+    fn prefetch_flows(&mut self, hand: &Hand, round: &Round, shards: ShardSet) {
+        self.foreseen.extend(round.share(shards).filter_map(|(arrival, id)| {
+            Some((id, hand[id].flows.prefetch(round.arrivals[arrival as usize].packet.as_ref()?)?))
+        }));
+        for (id, index) in self.foreseen.drain(..) {
+            let (flow, state) = hand[id].flows.get(index);
+            flow.prefetch();
+            state.conversation.prefetch();
+            state.memory.prefetch();
+        }
     }
 }

@@ -67,9 +67,10 @@ pub fn run(database: &Database, pcap: Pcap, settings: &Settings, batch_size: usi
     let directory = tempfile::tempdir().unwrap();
     let outputs = Outputs::open(&OutputConfig::logs_in(directory.path())).unwrap();
     let mut capture = Capture::from_reader("test.pcap", Cursor::new(pcap.into_bytes())).unwrap();
-    capture.set_frame_limit(batch_size);
+    let mut settings = settings.clone();
+    settings.threading.batch_size = batch_size.try_into().unwrap();
     let report =
-        minke_engine::inspect(&mut capture, database, settings, &outputs, |_, _| {}).unwrap();
+        minke_engine::inspect(&mut capture, database, &settings, &outputs, |_, _| {}).unwrap();
     let log = std::fs::read_to_string(directory.path().join("eve.json")).unwrap();
     Outcome {
         records: log.lines().map(|line| serde_json::from_str(line).unwrap()).collect(),

@@ -54,26 +54,27 @@ impl Default for DefragConfig {
     }
 }
 
-/// What became of the fragments. After [`Defragmenter::finish`], `fragments` is the sum of `reassembled`,
-/// `invalid`, `timed_out`, `evicted` and `unfinished`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct DefragCounters {
-    /// Fragments seen.
-    pub fragments: u64,
-    /// Datagrams completed.
-    pub datagrams: u64,
-    /// Fragments that overlapped an earlier one.
-    pub overlaps: u64,
-    /// Fragments of completed datagrams.
-    pub reassembled: u64,
-    /// Fragments that were empty, cut short by the capture, or too far out for an IP datagram.
-    pub invalid: u64,
-    /// Fragments whose datagram timed out.
-    pub timed_out: u64,
-    /// Fragments given up to stay within a cap.
-    pub evicted: u64,
-    /// Fragments still waiting when the input ended.
-    pub unfinished: u64,
+crate::counters! {
+    /// What became of the fragments. After [`Defragmenter::finish`], `fragments` is the sum of `reassembled`,
+    /// `invalid`, `timed_out`, `evicted` and `unfinished`.
+    pub struct DefragCounters {
+        /// Fragments seen.
+        fragments,
+        /// Datagrams completed.
+        datagrams,
+        /// Fragments that overlapped an earlier one.
+        overlaps,
+        /// Fragments of completed datagrams.
+        reassembled,
+        /// Fragments that were empty, cut short by the capture, or too far out for an IP datagram.
+        invalid,
+        /// Fragments whose datagram timed out.
+        timed_out,
+        /// Fragments given up to stay within a cap.
+        evicted,
+        /// Fragments still waiting when the input ended.
+        unfinished,
+    }
 }
 
 impl DefragCounters {

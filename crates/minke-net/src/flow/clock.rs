@@ -6,9 +6,10 @@ const GRACE: u64 = 2;
 /// A step of the clock by more seconds than this is a jump.
 const JUMP: u64 = 10;
 
-/// The seconds of the last two sweeps, the older first.
+/// The seconds of the last two sweeps, the older first. After a jump it runs one sweep late, so
+/// that one wrong timestamp cannot end every flow.
 #[derive(Debug, Default)]
-pub(super) struct SweepClock(Option<[u64; 2]>);
+pub struct SweepClock(Option<[u64; 2]>);
 
 impl SweepClock {
     /// The second to sweep by: `now`, or after a jump the median of three, which no single value can move.

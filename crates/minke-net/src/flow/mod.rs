@@ -5,8 +5,10 @@ mod config;
 mod key;
 mod queues;
 mod record;
+mod route;
 mod table;
 
+pub use clock::SweepClock;
 pub use config::{FlowConfig, Timeouts};
 pub use record::{EndReason, Flow, FlowState};
 pub use table::{FlowCounters, FlowIndex, FlowTable};

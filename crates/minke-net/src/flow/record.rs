@@ -178,6 +178,11 @@ impl Flow {
         self.session.is_tracked().then_some(&self.session)
     }
 
+    /// Starts to bring what the record points to into the cache.
+    pub fn prefetch(&self) {
+        self.session.prefetch();
+    }
+
     /// Reassembles the rest of its streams however long they are.
     pub fn lift_depth_limit(&mut self) {
         self.session.lift_depth_limit();

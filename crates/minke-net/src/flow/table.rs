@@ -4,15 +4,15 @@ use std::collections::VecDeque;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use minke_capture::{Frame, Timestamp};
+use minke_capture::Frame;
 
-use super::clock::{SweepClock, is_current};
+use super::clock::is_current;
 use super::config::Class;
 use super::key::Key;
 use super::queues::Queues;
 use super::{EndReason, Flow, FlowConfig, FlowState};
 use crate::tcp::Reuse;
-use crate::{Direction, Packet, TcpFlags, TcpSession, Transport};
+use crate::{Direction, Packet, TcpFlags, TcpSession, Transport, prefetch};
 
 const SYN_ACK: TcpFlags = TcpFlags(TcpFlags::SYN.0 | TcpFlags::ACK.0);
 
@@ -20,17 +20,18 @@ const SYN_ACK: TcpFlags = TcpFlags(TcpFlags::SYN.0 | TcpFlags::ACK.0);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FlowIndex(u32);
 
-/// What a flow table has seen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct FlowCounters {
-    /// Flows that were created.
-    pub created: u64,
-    /// Flows that were silent for too long.
-    pub timed_out: u64,
-    /// TCP flows whose ports a new connection took.
-    pub reused: u64,
-    /// Flows that were retired early because of [`FlowConfig::max_flows`].
-    pub evicted: u64,
+crate::counters! {
+    /// What a flow table has seen.
+    pub struct FlowCounters {
+        /// Flows that were created.
+        created,
+        /// Flows that were silent for too long.
+        timed_out,
+        /// TCP flows whose ports a new connection took.
+        reused,
+        /// Flows that were retired early because of [`FlowConfig::max_flows`].
+        evicted,
+    }
 }
 
 /// Flows, each with a `T` of the caller's.
@@ -51,7 +52,6 @@ pub struct FlowTable<T> {
     retired: VecDeque<FlowIndex>,
     /// The flow that was touched last and its class then, which TCP tracking may since have changed.
     latest: Option<(u32, Class)>,
-    clock: SweepClock,
     counters: FlowCounters,
 }
 
@@ -68,7 +68,6 @@ impl<T: Default> FlowTable<T> {
             queues: Queues::default(),
             retired: VecDeque::new(),
             latest: None,
-            clock: SweepClock::default(),
             counters: FlowCounters::default(),
         }
     }
@@ -76,6 +75,21 @@ impl<T: Default> FlowTable<T> {
     /// The number of live flows.
     pub fn live(&self) -> usize {
         self.index.len()
+    }
+
+    /// Changes [`FlowConfig::max_flows`]. The next new flow evicts as many as it must.
+    pub fn set_capacity(&mut self, flows: u32) {
+        self.config.max_flows = flows;
+    }
+
+    /// Starts to bring the flow of `packet` into the cache, and guesses which it is without waiting.
+    pub fn prefetch(&self, packet: &Packet) -> Option<FlowIndex> {
+        let hash = Key::of(packet)?.hash(&self.secret, self.config.use_vlans);
+        let slot = *self.index.iter_hash(hash).next()?;
+        prefetch(&self.flows[slot as usize]);
+        prefetch(&self.values[slot as usize]);
+        self.queues.prefetch(slot);
+        Some(FlowIndex(slot))
     }
 
     /// The counts so far.
@@ -151,11 +165,11 @@ impl<T: Default> FlowTable<T> {
         (occupant_mut(&mut self.flows, index.0), &mut self.values[index.0 as usize])
     }
 
-    /// Retires the flows that have timed out by `now`. After a jump of the clock it runs one sweep
-    /// late, so that one wrong timestamp cannot end every flow.
-    pub fn sweep(&mut self, now: Timestamp) {
+    /// Retires the flows that have timed out by the second `now`, which a [`SweepClock`] gives.
+    ///
+    /// [`SweepClock`]: super::SweepClock
+    pub fn sweep(&mut self, now: u64) {
         self.refile_latest();
-        let now = self.clock.believe(now.seconds());
         for class in Class::all() {
             while let Some((slot, second)) = self.queues.front(class) {
                 if is_current(second, class.timeout(&self.config), now) {
@@ -181,19 +195,14 @@ impl<T: Default> FlowTable<T> {
         }
     }
 
-    /// Retires every flow, oldest first, at the end of a run.
+    /// Retires every flow, at the end of a run.
     pub fn retire_all(&mut self) {
-        let already_retired = self.retired.len();
         for (slot, flow) in (0..).zip(&mut self.flows) {
             if let Some(flow @ Flow { end_reason: None, .. }) = flow {
                 flow.end_reason = Some(EndReason::Shutdown);
                 self.retired.push_back(FlowIndex(slot));
             }
         }
-        self.retired.make_contiguous()[already_retired..].sort_by_cached_key(|index| {
-            let flow = occupant(&self.flows, index.0);
-            (flow.started(), flow.id())
-        });
         self.index.clear();
         self.queues.clear();
         self.latest = None;
@@ -230,7 +239,7 @@ impl<T: Default> FlowTable<T> {
         frame: &Frame,
         reuse: Option<Reuse>,
     ) -> (FlowIndex, Direction) {
-        if self.live() >= self.config.max_flows as usize {
+        while self.live() >= self.config.max_flows.max(1) as usize {
             self.evict();
         }
         let syn_ack = match packet.transport {

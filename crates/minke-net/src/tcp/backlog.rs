@@ -42,6 +42,10 @@ impl Backlog {
         self.stored == 0 && self.fingerprints.is_empty()
     }
 
+    pub fn prefetch(&self) {
+        self.fingerprints.front().into_iter().for_each(crate::prefetch);
+    }
+
     pub fn stored(&self) -> usize {
         self.stored
     }

@@ -1,5 +1,7 @@
 //! What all of a worker's connections share: settings, a memory budget and counters.
 
+use std::sync::LazyLock;
+
 use foldhash::fast::RandomState;
 
 use super::StreamEvents;
@@ -10,6 +12,9 @@ use crate::PerDirection;
 /// How many emptied backlogs are kept for reuse.
 const SPARE_BACKLOGS: usize = 1024;
 
+/// One key for all contexts, since a connection may move between them.
+static FINGERPRINTER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+
 /// Settings for TCP. The defaults are Suricata's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StreamConfig {
@@ -19,7 +24,7 @@ pub struct StreamConfig {
     pub async_oneside: bool,
     /// `stream.reassembly.depth`: how many bytes of each stream are reassembled; 0 for all.
     pub depth: u64,
-    /// `stream.reassembly.memcap`: the bytes that one context's connections may hold together.
+    /// `stream.reassembly.memcap`: the bytes that all connections may hold together.
     pub memory_cap: usize,
     /// The bytes that one direction of one connection may hold behind holes.
     pub stream_memory_cap: usize,
@@ -37,36 +42,37 @@ impl Default for StreamConfig {
     }
 }
 
-/// What TCP tracking has seen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct StreamCounters {
-    /// Connections that were followed from a SYN or picked up.
-    pub sessions: u64,
-    /// Connections that were picked up without their SYN.
-    pub midstream_pickups: u64,
-    /// Connections that carried data and ended without a handshake. Counted when they are flushed.
-    pub no_handshake: u64,
-    /// Segments that were stored behind a hole.
-    pub out_of_order: u64,
-    /// Segments whose fate was [`Retransmitted`](super::Fate::Retransmitted).
-    pub retransmitted: u64,
-    /// Segments whose fate was [`Conflicting`](super::Fate::Conflicting).
-    pub conflicting: u64,
-    /// Segments whose fate was [`Rejected`](super::Fate::Rejected).
-    pub rejected: u64,
-    /// Holes that were given up.
-    pub gaps: u64,
-    /// The bytes in those holes.
-    pub gap_bytes: u64,
-    /// Streams that reached [`StreamConfig::depth`].
-    pub depth_reached: u64,
-    /// Holes given up because of [`StreamConfig::memory_cap`].
-    pub memory_cap_hits: u64,
-    /// Holes given up because of [`StreamConfig::stream_memory_cap`].
-    pub stream_memory_cap_hits: u64,
+crate::counters! {
+    /// What TCP tracking has seen.
+    pub struct StreamCounters {
+        /// Connections that were followed from a SYN or picked up.
+        sessions,
+        /// Connections that were picked up without their SYN.
+        midstream_pickups,
+        /// Connections that carried data and ended without a handshake. Counted when they are flushed.
+        no_handshake,
+        /// Segments that were stored behind a hole.
+        out_of_order,
+        /// Segments whose fate was [`Retransmitted`](super::Fate::Retransmitted).
+        retransmitted,
+        /// Segments whose fate was [`Conflicting`](super::Fate::Conflicting).
+        conflicting,
+        /// Segments whose fate was [`Rejected`](super::Fate::Rejected).
+        rejected,
+        /// Holes that were given up.
+        gaps,
+        /// The bytes in those holes.
+        gap_bytes,
+        /// Streams that reached [`StreamConfig::depth`].
+        depth_reached,
+        /// Holes given up because of [`StreamConfig::memory_cap`].
+        memory_cap_hits,
+        /// Holes given up because of [`StreamConfig::stream_memory_cap`].
+        stream_memory_cap_hits,
+    }
 }
 
-/// One worker's share of TCP tracking. A connection must stay with one context until it is flushed.
+/// One worker's share of TCP tracking.
 #[derive(Debug)]
 pub struct StreamContext {
     pub(super) config: StreamConfig,
@@ -89,7 +95,7 @@ impl StreamContext {
             counters: StreamCounters::default(),
             budget: Budget { used: 0, cap: config.memory_cap },
             events: StreamEvents::default(),
-            fingerprinter: RandomState::default(),
+            fingerprinter: FINGERPRINTER.clone(),
             spare: Vec::new(),
         }
     }
@@ -102,6 +108,11 @@ impl StreamContext {
     /// The bytes that now count against [`StreamConfig::memory_cap`].
     pub fn memory_used(&self) -> usize {
         self.budget.used
+    }
+
+    /// Sets that figure to what the connections of all workers hold, any of which may come here.
+    pub fn set_memory_used(&mut self, bytes: usize) {
+        self.budget.used = bytes;
     }
 
     pub(super) fn lend_backlogs(&mut self) -> Box<PerDirection<Backlog>> {

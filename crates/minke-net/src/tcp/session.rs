@@ -75,6 +75,10 @@ impl TcpSession {
         self.marks & MIDSTREAM != 0
     }
 
+    pub(crate) fn prefetch(&self) {
+        self.backlogs.iter().flat_map(|both| &both.0).for_each(Backlog::prefetch);
+    }
+
     pub(crate) fn lift_depth_limit(&mut self) {
         self.marks |= UNLIMITED;
     }

@@ -256,6 +256,6 @@ fn a_memory_cap_turns_the_first_hole_into_a_gap() {
 fn a_connection_is_swept_by_the_time_out_of_its_latest_state() {
     let mut wire = established(StreamConfig::default());
     wire.play("> R 101 0");
-    wire.table.sweep(crate::wire::frame(1, wire.second + 70).time);
+    wire.table.sweep(wire.second + 70);
     assert_eq!(wire.table.pop_retired(), wire.latest);
 }

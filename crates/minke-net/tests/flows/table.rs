@@ -61,7 +61,7 @@ proptest! {
             prop_assert_eq!(table.get(index).0.is_established(), flow.2);
             table.get_mut(index).1.push(number);
             if sweeps {
-                table.sweep(frame(number, now).time);
+                table.sweep(now);
                 found.extend(retired(&mut table));
             }
         }
@@ -113,7 +113,7 @@ fn an_icmp_error_counts_in_the_flow_that_it_quotes_but_is_no_answer() {
     let mut table = table_of(FlowConfig::default(), 0..1, 0);
     let quoted = udp((1, 0), (2, 53));
     let (index, direction) = table.touch_quoted(&quoted, &frame(2, 20)).unwrap();
-    table.sweep(frame(2, 40).time);
+    table.sweep(40);
     let (flow, ()) = table.get(index);
     assert_eq!((direction, flow.packets().0), (ToClient, [1, 1]));
     assert_eq!((flow.state(), flow.end_reason()), (FlowState::New, None));
@@ -190,7 +190,8 @@ fn sweeps_follow_a_clock_that_jumps_and_ignore_one_wrong_time() {
         (&[5000, 100, 101, 140, 141], 0),
     ] {
         let mut table = table_of(FlowConfig::default(), 0..3, 5000);
-        seconds.iter().for_each(|&second| table.sweep(frame(1, second).time));
+        let mut clock = SweepClock::default();
+        seconds.iter().for_each(|&second| table.sweep(clock.believe(second)));
         assert_eq!(table.live(), live, "{seconds:?}");
     }
 }

@@ -1,6 +1,8 @@
 //! The keys that decide how traffic is followed and parsed.
 
-use minke_engine::{Checksums, Threading};
+use std::num::NonZeroUsize;
+
+use minke_engine::{Checksums, Scheduler};
 use minke_net::{DefragConfig, OverlapPolicy};
 use minke_proto::ProtoConfig;
 
@@ -11,11 +13,20 @@ use super::value::{Setting, parse_flag};
 /// What a flow counts for against `flow.memcap`: its record, and its share of the table.
 const BYTES_FOR_A_FLOW: u64 = 256;
 
-const RUNMODES: &[(&str, Threading)] = &[
-    ("single", Threading::Single),
-    ("autofp", Threading::ReadAhead),
-    ("workers", Threading::ReadAhead),
-];
+const MOST_THREADS: usize = 256;
+const LARGEST_BATCH: usize = 4096;
+
+/// The number of threads that each stands for.
+const RUNMODES: &[(&str, Option<NonZeroUsize>)] =
+    &[("single", Some(NonZeroUsize::MIN)), ("autofp", None), ("workers", None)];
+
+const SCHEDULERS: &[(&str, Scheduler)] =
+    &[("hash", Scheduler::Hash), ("flow", Scheduler::Flow), ("optimistic", Scheduler::Optimistic)];
+
+fn count_up_to(most: usize, setting: &Setting) -> Result<NonZeroUsize, ConfigError> {
+    let parse = |text: &str| text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= most);
+    setting.parsed(&format!("a number from 1 to {most}"), parse)
+}
 
 fn parse_checksums(text: &str) -> Option<Checksums> {
     match parse_flag(text) {
@@ -71,8 +82,19 @@ fn choose_overlap_policy(defrag: &mut DefragConfig, entry: &Setting) {
 
 keys! { |config, setting|
     "runmode", "`autofp`",
-        "`single` for one thread; `autofp` or `workers` add one that reads ahead. `--runmode` overrides it."
-        => config.engine.threading = setting.choice(RUNMODES)?;
+        "`single` for one thread; `autofp` or `workers` for one on each CPU. `--runmode` overrides it."
+        => config.engine.threading.threads = setting.choice(RUNMODES)?;
+    "threading.threads", "", "The number of threads, whatever the `runmode`. `--threads` overrides it."
+        => config.engine.threading.threads = Some(count_up_to(MOST_THREADS, setting)?);
+    "threading.scheduler", "`optimistic`",
+        "`hash`, `flow` or `optimistic`: see [Threads](threads.md). `--scheduler` overrides it."
+        => config.engine.threading.scheduler = setting.choice(SCHEDULERS)?;
+    "threading.batch-size", "`256`", "The most frames that a thread takes through each stage together."
+        => config.engine.threading.batch_size = count_up_to(LARGEST_BATCH, setting)?;
+    "threading.set-cpu-affinity", "",
+        "Whether each thread stays on one CPU. Unless set, they do when there is one for every CPU."
+        => config.engine.threading.pinned = Some(setting.flag()?);
+
     "stream.checksum-validation", "`yes`", "With `no`, checksums are not checked, unless `-k all`."
         => if !setting.flag()? { config.engine.checksums = Checksums::Ignore; };
     "pcap-file.checksum-checks", "`auto`",

@@ -1,0 +1,150 @@
+//! Finds the packets in a batch of frames, and the shard of each.
+//!
+//! Tunnels are opened and fragments joined here, in frame order, because only the innermost header
+//! says which flow a packet belongs to.
+
+use minke_net::{Anomalies, Defragmenter, Extent, Packet, Undecoded};
+
+use crate::counters::{PacketCounters, Totals};
+use crate::round::{Arrival, Round};
+use crate::shard::ShardId;
+use crate::{Checksums, Settings};
+
+/// How many tunnels and fragmented datagrams may be wrapped around a packet.
+const MAX_WRAPPINGS: usize = 16;
+/// Packets without a flow can go to any shard. They change shard after this many frames.
+const FLOWLESS_RUN: u64 = 64;
+
+pub(crate) struct Dispatcher<'a> {
+    settings: &'a Settings,
+    defragmenter: Defragmenter,
+    datagram: Vec<u8>,
+    pub(crate) counters: PacketCounters,
+}
+
+impl<'a> Dispatcher<'a> {
+    pub(crate) fn new(settings: &'a Settings) -> Self {
+        let defragmenter = Defragmenter::new(settings.defrag);
+        Self { settings, defragmenter, datagram: Vec::new(), counters: PacketCounters::default() }
+    }
+
+    /// Lists the arrivals of a round whose batch has been filled.
+    pub(crate) fn dispatch(&mut self, round: &mut Round) {
+        round.datagrams.clear();
+        round.arrivals.clear();
+        round.shards.clear();
+        for index in 0..round.batch.frames().len() {
+            let frame = &round.batch.frames()[index];
+            self.counters.frames += 1;
+            self.counters.bytes += u64::from(frame.length);
+            self.counters.cut_short += u64::from(frame.length < frame.wire_length);
+            let mut arrival = Arrival {
+                packet: None,
+                frame: index as u32,
+                datagram: None,
+                tunnel: None,
+                anomalies: Anomalies::default(),
+            };
+            match minke_net::decode(frame.link, round.batch.bytes_of(frame)) {
+                Ok(packet) => self.unwrap(round, arrival, packet),
+                Err(undecoded) => {
+                    *match undecoded {
+                        Undecoded::NotIp | Undecoded::Foreign(_) => &mut self.counters.not_ip,
+                        Undecoded::UnsupportedLinkType => &mut self.counters.unsupported_link,
+                        Undecoded::Malformed(_) => &mut self.counters.undecodable,
+                    } += 1;
+                    // A frame without a packet is still judged, by the rules on decoder events.
+                    if let Some(anomaly) = undecoded.anomaly() {
+                        arrival.anomalies.insert(anomaly);
+                        push(round, arrival, None);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives up on the datagrams that are still incomplete.
+    pub(crate) fn finish(&mut self) {
+        self.defragmenter.finish();
+    }
+
+    pub(crate) fn totals(&self) -> Totals {
+        Totals { packets: self.counters, defrag: self.defragmenter.counters(), ..Totals::default() }
+    }
+
+    /// Lists a frame's packet, then whatever that packet completes or carries.
+    #[inline]
+    fn unwrap(&mut self, round: &mut Round, mut arrival: Arrival, mut packet: Packet) {
+        for depth in 0..MAX_WRAPPINGS {
+            let bytes = round.bytes_of(&arrival);
+            if self.settings.checksums != Checksums::Ignore && !packet.has_valid_checksums(bytes) {
+                self.counters.bad_checksums += 1;
+                if self.settings.checksums == Checksums::Enforce {
+                    self.counters.refused_for_checksum += u64::from(depth == 0);
+                    return;
+                }
+            }
+            self.counters.count(&packet, self.settings.home_net.as_deref());
+            let route = packet.route(bytes);
+            if packet.inner.is_none() && packet.fragment.is_none() {
+                let anomalies = packet.anomalies;
+                return push(round, Arrival { packet: Some(packet), anomalies, ..arrival }, route);
+            }
+
+            let mut inner = arrival;
+            let carried = self.open(round, &mut packet, &mut inner);
+            let mut anomalies = packet.anomalies;
+            if let Some(anomaly) = carried.err().and_then(Undecoded::anomaly) {
+                anomalies.insert(anomaly);
+            }
+            push(round, Arrival { packet: Some(packet), anomalies, ..arrival }, route);
+            match carried {
+                Ok(carried) => (arrival, packet) = (inner, carried),
+                Err(Undecoded::Malformed(_)) => return self.counters.malformed += 1,
+                Err(_) => return,
+            }
+        }
+        self.counters.too_deep += 1;
+    }
+
+    /// The packet in a tunnel, or the one that a fragment completes. `arrival` is moved to it.
+    fn open(
+        &mut self,
+        round: &mut Round,
+        outer: &mut Packet,
+        arrival: &mut Arrival,
+    ) -> Result<Packet, Undecoded> {
+        let bytes = round.bytes_of(arrival);
+        if let Some(tunnel) = outer.inner {
+            let carried = minke_net::decode_tunnel(outer, bytes)?;
+            if tunnel.hides_outer_payload() {
+                outer.payload.end = outer.payload.start;
+            }
+            arrival.tunnel = Some(round.arrivals.len() as u32);
+            return Ok(carried);
+        }
+        self.datagram.clear();
+        let time = round.frame_of(arrival).time;
+        let is_whole = self.defragmenter.add(time, outer, bytes, &mut self.datagram);
+        if let Some(anomaly) = self.defragmenter.last_anomaly() {
+            outer.anomalies.insert(anomaly);
+        }
+        if !is_whole {
+            return Err(Undecoded::NotIp);
+        }
+        let start = round.datagrams.len() as u32;
+        round.datagrams.extend_from_slice(&self.datagram);
+        arrival.datagram = Some(Extent { start, end: round.datagrams.len() as u32 });
+        minke_net::decode_datagram(outer, &self.datagram)
+    }
+}
+
+#[inline]
+fn push(round: &mut Round, arrival: Arrival, route: Option<u64>) {
+    let shard = match route {
+        Some(hash) => hash >> (u64::BITS - ShardId::BITS),
+        None => round.frame_of(&arrival).sequence / FLOWLESS_RUN,
+    };
+    round.shards.push(shard as ShardId);
+    round.arrivals.push(arrival);
+}

@@ -1,0 +1,60 @@
+//! What the reader's turn makes for the workers.
+
+use minke_capture::{Batch, Frame};
+use minke_net::{Anomalies, Extent, Packet};
+
+use crate::shard::{ShardId, ShardSet};
+
+/// A batch of frames and the packets in them, or else a sweep. It is refilled, never reallocated.
+#[derive(Debug, Default)]
+pub(crate) struct Round {
+    pub(crate) batch: Batch,
+    /// Those that its fragments completed.
+    pub(crate) datagrams: Vec<u8>,
+    /// A tunnel or a last fragment comes before what it carries.
+    pub(crate) arrivals: Vec<Arrival>,
+    /// The shard of each arrival, kept apart so that a worker reads only its own arrivals.
+    pub(crate) shards: Vec<ShardId>,
+    pub(crate) sweep: Option<Sweep>,
+}
+
+/// Which flows end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Sweep {
+    /// Those that have timed out by this second.
+    Expired(u64),
+    All,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Arrival {
+    /// `None` for a frame that is broken before its IP header ends.
+    pub(crate) packet: Option<Packet>,
+    /// The index of its frame, or of its last fragment's.
+    pub(crate) frame: u32,
+    /// Where it is in [`Round::datagrams`], if it came in fragments.
+    pub(crate) datagram: Option<Extent>,
+    /// The arrival of the tunnel's own packet.
+    pub(crate) tunnel: Option<u32>,
+    /// What is wrong with it, or with what it carries.
+    pub(crate) anomalies: Anomalies,
+}
+
+impl Round {
+    pub(crate) fn frame_of(&self, arrival: &Arrival) -> &Frame {
+        &self.batch.frames()[arrival.frame as usize]
+    }
+
+    /// The bytes that a packet was decoded from.
+    pub(crate) fn bytes_of(&self, arrival: &Arrival) -> &[u8] {
+        match arrival.datagram {
+            Some(extent) => extent.of(&self.datagrams),
+            None => self.batch.bytes_of(self.frame_of(arrival)),
+        }
+    }
+
+    /// The index and the shard of each arrival in `shards`.
+    pub(crate) fn share(&self, shards: ShardSet) -> impl Iterator<Item = (u32, ShardId)> {
+        (0..).zip(self.shards.iter().copied()).filter(move |&(_, shard)| shards.contains(shard))
+    }
+}

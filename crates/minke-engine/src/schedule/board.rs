@@ -1,0 +1,249 @@
+//! The rounds in flight, each worker's queue, and the choice of its next task.
+//!
+//! A queue is also its flows' reorder buffer. Its jobs are tracked in order, scanned by anyone in any
+//! order, and judged in order.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::placement::{Placement, Share};
+use super::{Demand, Rank};
+use crate::Scheduler;
+use crate::shard::ShardSet;
+
+/// How far reading may run ahead of the slowest worker. It evens out bursts, and bounds memory.
+const ROUNDS_IN_FLIGHT: usize = if cfg!(test) { 3 } else { 16 };
+
+/// Names a job.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ticket {
+    owner: usize,
+    round: u64,
+}
+
+pub(super) enum Task<R, W, F> {
+    Read(Arc<R>),
+    /// All three passes at once, while the bytes are in the cache: the common case.
+    Inspect(Arc<R>, ShardSet),
+    Track(Ticket, Arc<R>, ShardSet),
+    Scan(Ticket, Arc<R>, W),
+    Judge(Arc<R>, W),
+    Publish(Vec<F>),
+}
+
+enum Stage<W> {
+    Queued,
+    Tracked(W),
+    Scanned(W),
+    /// A worker has it.
+    Taken,
+}
+
+/// One worker's share of one round.
+struct Job<W> {
+    round: u64,
+    shards: ShardSet,
+    cost: u64,
+    is_barrier: bool,
+    /// All of it that ranks lower has been judged.
+    reached: Rank,
+    stage: Stage<W>,
+}
+
+impl<W> Job<W> {
+    fn is_on_offer(&self) -> bool {
+        matches!(self.stage, Stage::Tracked(_))
+    }
+}
+
+struct Flight<R, F> {
+    round: Arc<R>,
+    unjudged: usize,
+    findings: Vec<F>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Input {
+    Free,
+    BeingRead,
+    Ended,
+}
+
+pub(super) struct Board<R, W, F> {
+    shares_scans: bool,
+    placement: Placement,
+    queues: Vec<VecDeque<Job<W>>>,
+    shares: Vec<Share>,
+    /// The rounds from number `first` on.
+    flights: VecDeque<Flight<R, F>>,
+    first: u64,
+    spare: Vec<Arc<R>>,
+    input: Input,
+    is_publishing: bool,
+}
+
+impl<R: Default, W, F> Board<R, W, F> {
+    pub(super) fn new(scheduler: Scheduler, workers: usize) -> Self {
+        Self {
+            shares_scans: scheduler == Scheduler::Optimistic,
+            placement: Placement::new(scheduler, workers),
+            queues: (0..workers).map(|_| VecDeque::new()).collect(),
+            shares: Vec::new(),
+            flights: VecDeque::new(),
+            first: 0,
+            spare: Vec::new(),
+            input: Input::Free,
+            is_publishing: false,
+        }
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.input == Input::Ended && self.flights.is_empty()
+    }
+
+    /// What `worker` should do now, if anything.
+    pub(super) fn take_task(&mut self, worker: usize) -> Option<Task<R, W, F>> {
+        self.land().or_else(|| self.own_task(worker)).or_else(|| self.readers_turn(worker)).or_else(
+            || {
+                let offers = |&owner: &usize| self.queues[owner].iter().any(Job::is_on_offer);
+                let owners = (0..self.queues.len()).filter(offers);
+                self.take_scan(owners.min_by_key(|&owner| self.position(owner))?)
+            },
+        )
+    }
+
+    /// Queues a round that was read, or with no `demand` ends the input.
+    pub(super) fn finish_read(&mut self, round: Arc<R>, demand: Option<&Demand>) {
+        let Some(demand) = demand else { return self.input = Input::Ended };
+        self.input = Input::Free;
+        let number = self.first + self.flights.len() as u64;
+        let backlog = |queue: &VecDeque<Job<W>>| queue.iter().map(|job| job.cost).sum::<u64>();
+        self.shares.clear();
+        self.shares.extend(self.queues.iter().map(|queue| Share {
+            oldest: queue.front().map_or(number, |job| job.round),
+            backlog: backlog(queue),
+            shards: ShardSet::default(),
+        }));
+        self.placement.place(number, demand, &mut self.shares);
+        let mut unjudged = 0;
+        for (queue, share) in self.queues.iter_mut().zip(&self.shares) {
+            if share.shards != ShardSet::default() {
+                unjudged += 1;
+                queue.push_back(Job {
+                    round: number,
+                    shards: share.shards,
+                    cost: share.backlog - backlog(queue),
+                    is_barrier: demand.is_barrier,
+                    reached: Rank::default(),
+                    stage: Stage::Queued,
+                });
+            }
+        }
+        self.flights.push_back(Flight { round, unjudged, findings: Vec::new() });
+    }
+
+    pub(super) fn finish_track(&mut self, ticket: Ticket, work: W) {
+        self.job(ticket).stage = Stage::Tracked(work);
+    }
+
+    pub(super) fn finish_scan(&mut self, ticket: Ticket, work: W) {
+        self.job(ticket).stage = Stage::Scanned(work);
+    }
+
+    pub(super) fn finish_judging(&mut self, worker: usize, findings: Option<F>) {
+        let job = self.queues[worker].pop_front().expect("a job stays queued while it is judged");
+        let flight = &mut self.flights[(job.round - self.first) as usize];
+        flight.unjudged -= 1;
+        flight.findings.extend(findings);
+    }
+
+    pub(super) fn finish_publishing(&mut self) {
+        self.is_publishing = false;
+    }
+
+    /// Notes how far `worker` has come in the job that it is judging.
+    pub(super) fn reach(&mut self, worker: usize, rank: Rank) {
+        self.queues[worker][0].reached = rank;
+    }
+
+    /// Whether no other worker has anything earlier left to judge.
+    pub(super) fn is_turn_of(&self, worker: usize) -> bool {
+        let own = self.position(worker);
+        (0..self.queues.len()).all(|other| self.position(other) >= own)
+    }
+
+    fn position(&self, worker: usize) -> (u64, Rank) {
+        self.queues[worker]
+            .front()
+            .map_or((u64::MAX, Rank::default()), |job| (job.round, job.reached))
+    }
+
+    /// Retires the oldest rounds that are judged, up to one with findings.
+    fn land(&mut self) -> Option<Task<R, W, F>> {
+        while !self.is_publishing {
+            let Flight { round, findings, .. } =
+                self.flights.pop_front_if(|flight| flight.unjudged == 0)?;
+            self.first += 1;
+            self.spare.push(round);
+            if !findings.is_empty() {
+                self.is_publishing = true;
+                return Some(Task::Publish(findings));
+            }
+        }
+        None
+    }
+
+    fn own_task(&mut self, worker: usize) -> Option<Task<R, W, F>> {
+        let front = self.queues[worker].front_mut()?;
+        let number = front.round;
+        match std::mem::replace(&mut front.stage, Stage::Taken) {
+            Stage::Scanned(work) => return Some(Task::Judge(self.round(number), work)),
+            unready => front.stage = unready,
+        }
+
+        let idle = self.queues.iter().filter(|queue| self.shares_scans && queue.is_empty()).count();
+        let queue = &self.queues[worker];
+        let on_offer = queue.iter().filter(|job| job.is_on_offer()).count();
+        let next = queue.iter().position(|job| matches!(job.stage, Stage::Queued));
+        let next = next.filter(|&index| index == 0 || !queue[index].is_barrier);
+        // Before it scans, a worker that is behind leaves a scan for each idle one.
+        let Some(index) = next.filter(|_| on_offer <= idle) else { return self.take_scan(worker) };
+        let is_swamped = idle > 0 && queue.len() > 1;
+
+        let job = &mut self.queues[worker][index];
+        job.stage = Stage::Taken;
+        let (number, shards) = (job.round, job.shards);
+        Some(if index == 0 && (job.is_barrier || !is_swamped) {
+            Task::Inspect(self.round(number), shards)
+        } else {
+            Task::Track(Ticket { owner: worker, round: number }, self.round(number), shards)
+        })
+    }
+
+    /// Only a worker with an empty queue reads, since a read may block.
+    fn readers_turn(&mut self, worker: usize) -> Option<Task<R, W, F>> {
+        let may_read = self.input == Input::Free && self.flights.len() < ROUNDS_IN_FLIGHT;
+        (may_read && self.queues[worker].is_empty()).then(|| {
+            self.input = Input::BeingRead;
+            Task::Read(self.spare.pop().unwrap_or_default())
+        })
+    }
+
+    fn take_scan(&mut self, owner: usize) -> Option<Task<R, W, F>> {
+        let job = self.queues[owner].iter_mut().find(|job| job.is_on_offer())?;
+        let Stage::Tracked(work) = std::mem::replace(&mut job.stage, Stage::Taken) else {
+            return None;
+        };
+        let round = job.round;
+        Some(Task::Scan(Ticket { owner, round }, self.round(round), work))
+    }
+
+    fn job(&mut self, ticket: Ticket) -> &mut Job<W> {
+        let job = self.queues[ticket.owner].iter_mut().find(|job| job.round == ticket.round);
+        job.expect("a job stays queued until it is judged")
+    }
+
+    fn round(&self, number: u64) -> Arc<R> {
+        Arc::clone(&self.flights[(number - self.first) as usize].round)
+    }
+}
