@@ -1,9 +1,9 @@
 use minke_match::Algorithm;
 use minke_proto::FieldSet;
 use minke_rules::model::{AlertFilter, Dataset, Effect, Inspection, NumberEncoding, Rule};
-use minke_rules::{Diagnostic, FieldId, RuleSet};
+use minke_rules::{Diagnostic, FieldId, RuleSet, map_shares};
 
-use crate::compile::{self, CompiledRule, Compiler, RuleId};
+use crate::compile::{self, CompiledRule, Compiler, RegexChecker, RuleId};
 use crate::names::Names;
 use crate::prefilter::Groups;
 
@@ -42,21 +42,32 @@ impl Database {
             set;
         rules.sort_by_cached_key(|rule| compile::rank(rule, &action_order));
 
-        let mut compiler = Compiler::default();
-        let mut groups = Groups::builder(algorithm);
-        let mut compiled = Vec::with_capacity(rules.len());
-        rules.retain(|rule| match compiler.compile(rule) {
-            Ok((summary, habitat)) => {
-                groups.add(RuleId(compiled.len() as u32), rule, &summary, habitat);
-                compiled.push(summary);
-                true
-            }
-            Err((span, reason)) => {
-                diagnostics.push(Diagnostic::refusal(rule, span, reason));
-                refused += 1;
-                false
+        let checked = map_shares(&rules, |_, rules| {
+            let mut checker = RegexChecker::default();
+            rules.iter().map(|rule| checker.check(rule).err().map(Box::new)).collect::<Vec<_>>()
+        });
+        let (mut faults, mut compiler) = (checked.into_iter().flatten(), Compiler::default());
+        let (mut compiled, mut habitats) =
+            (Vec::with_capacity(rules.len()), Vec::with_capacity(rules.len()));
+        rules.retain(|rule| {
+            match faults
+                .next()
+                .flatten()
+                .map_or_else(|| compiler.compile(rule), |fault| Err(*fault))
+            {
+                Ok((summary, habitat)) => {
+                    compiled.push(summary);
+                    habitats.push(habitat);
+                    true
+                }
+                Err((span, reason)) => {
+                    diagnostics.push(Diagnostic::refusal(rule, span, reason));
+                    refused += 1;
+                    false
+                }
             }
         });
+        let groups = Groups::new(&rules, &mut compiled, &habitats, algorithm);
         diagnostics.sort_by(|left, right| (&left.file, left.line).cmp(&(&right.file, right.line)));
 
         let report = LoadReport { loaded: rules.len(), refused, diagnostics };
@@ -69,7 +80,7 @@ impl Database {
         {
             changed_datasets[lookup.dataset as usize] |= lookup.writes();
         }
-        let (groups, names) = (groups.finish(), compiler.names);
+        let names = compiler.names;
         let database = Self {
             rules,
             compiled,
@@ -87,6 +98,11 @@ impl Database {
     /// The rules, in the order in which they are tried.
     pub fn rules(&self) -> &[Rule] {
         &self.rules
+    }
+
+    /// Frees the text of every rule, which is a third of the database, when no output shows it.
+    pub fn forget_texts(&mut self) {
+        self.rules.iter_mut().for_each(|rule| rule.origin.text = Default::default());
     }
 
     /// The fields that some rule reads. Parsers need fill no others.

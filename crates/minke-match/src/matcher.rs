@@ -166,6 +166,7 @@ impl fmt::Debug for Matcher {
 pub struct Builder {
     algorithm: Algorithm,
     instruction_set: Option<InstructionSet>,
+    is_lazy: bool,
 }
 
 impl Builder {
@@ -177,6 +178,12 @@ impl Builder {
     /// Uses `instruction_set` instead of the best that this CPU has.
     pub fn instruction_set(self, instruction_set: InstructionSet) -> Self {
         Self { instruction_set: Some(instruction_set), ..self }
+    }
+
+    /// Internal, for the engine's many matchers: what only hostile input needs is built on first use.
+    #[doc(hidden)]
+    pub fn lazy(self) -> Self {
+        Self { is_lazy: true, ..self }
     }
 
     /// Compiles `patterns`.
@@ -193,7 +200,8 @@ impl Builder {
         let cpu = Cpu::check(wanted).ok_or(BuildError::UnsupportedInstructionSet(wanted))?;
         let patterns = validate(patterns)?;
         let searcher = match self.algorithm {
-            Algorithm::Auto => Searcher::Auto(Box::new(Auto::new(&patterns, cpu))),
+            Algorithm::Auto if self.is_lazy => Searcher::Auto(Box::new(Auto::new(&patterns, cpu))),
+            Algorithm::Auto => Searcher::Auto(Box::new(Auto::new(&patterns, cpu).prepared())),
             Algorithm::AhoCorasick => Searcher::AhoCorasick(AhoCorasick::new(&patterns)?),
             Algorithm::Dfc => Searcher::Dfc(Dfc::new(&patterns)),
             Algorithm::Pfac => Searcher::Pfac(Pfac::new(&patterns)?),

@@ -98,7 +98,7 @@ fn an_alert_on_a_response_has_every_field() {
     rule.info.category = Some("A Network Trojan was detected".into());
     rule.info.target = Some(Side::Destination);
     rule.info.metadata = [("a", "b"), ("c\"", "d"), ("a", "e")]
-        .map(|(key, value)| (key.into(), value.into()))
+        .map(|(key, value)| (key.into(), value.into()).into())
         .into();
     let alert = Alert {
         sequence: Some(6),

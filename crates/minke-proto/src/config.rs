@@ -17,7 +17,7 @@ pub struct ProtoConfig {
     pub double_decode_path: bool,
     /// Whether a URI's query is percent-decoded twice.
     pub double_decode_query: bool,
-    /// The bytes that one worker's parsers may hold between packets. Past it, a body is inspected
+    /// The bytes that all parsers may hold between packets. Past it, a body is inspected
     /// as far as it has come, and any other unfinished message is treated as a gap.
     pub memory_limit: usize,
 }

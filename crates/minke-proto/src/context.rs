@@ -6,12 +6,10 @@ use crate::http::Header;
 use crate::transaction::FRAME_TRANSACTION;
 use crate::{Announcement, FieldSet, Part, ProtoConfig, RecognitionEvents, Stage};
 
-/// The most that each of a worker's two pools of parts keeps, in parts and in bytes.
-const POOL_PARTS: usize = 4096;
-const POOL_BYTES: usize = 16 << 20;
-
-/// A part that has grown past this many bytes is reused for bodies.
-const SMALL_PART: usize = 8 * 1024;
+/// The most idle parts that a worker keeps.
+const SPARE_PARTS: usize = 1024;
+/// A part gives back memory past this size, or a small message that waits long would hold it all.
+const KEPT_CAPACITY: usize = 2048;
 
 /// What parsers hand to the engine.
 #[derive(Clone, Debug)]
@@ -79,16 +77,9 @@ pub struct Context {
     pub(crate) logs_files: bool,
     pub(crate) events: RecognitionEvents,
     output: Vec<Parsed>,
-    /// By stage, so that a body gets memory that has held a body before.
-    pools: [Pool; 2],
+    spare: Vec<Part>,
     held: usize,
     now: u64,
-}
-
-#[derive(Debug, Default)]
-struct Pool {
-    parts: Vec<Part>,
-    bytes: usize,
 }
 
 impl Context {
@@ -108,7 +99,7 @@ impl Context {
             logs_files: false,
             events: RecognitionEvents::default(),
             output: Vec::new(),
-            pools: Default::default(),
+            spare: Vec::new(),
             held: 0,
             now: 0,
         }
@@ -141,12 +132,12 @@ impl Context {
 
     /// Takes back the memory of a part that is no longer needed.
     pub fn recycle(&mut self, mut part: Part) {
-        let stage = if part.bytes.capacity() > SMALL_PART { Stage::Body } else { Stage::Head };
-        let pool = &mut self.pools[stage as usize];
-        if pool.parts.len() < POOL_PARTS && pool.bytes + part.bytes.capacity() <= POOL_BYTES {
+        if self.spare.len() < SPARE_PARTS {
+            if part.bytes.capacity() > KEPT_CAPACITY {
+                part.bytes = Vec::new();
+            }
             part.clear();
-            pool.bytes += part.bytes.capacity();
-            pool.parts.push(part);
+            self.spare.push(part);
         }
     }
 
@@ -185,11 +176,7 @@ impl Context {
         direction: Direction,
         stage: Stage,
     ) -> Part {
-        // A body that finds no large part takes a small one, or small ones would pile up unused.
-        let has_large = !self.pools[Stage::Body as usize].parts.is_empty();
-        let pool = &mut self.pools[usize::from(stage == Stage::Body && has_large)];
-        let blank = pool.parts.pop().unwrap_or(Part::BLANK);
-        pool.bytes -= blank.bytes.capacity();
+        let blank = self.spare.pop().unwrap_or(Part::BLANK);
         Part { protocol, transaction, direction, stage, ..blank }
     }
 

@@ -68,7 +68,7 @@ pub use conversation::{Conversation, Recognition};
 pub use dcerpc::BIG_ENDIAN as DCE_BIG_ENDIAN;
 pub use field::{FIELD_LIMIT, Field, FieldSet, Sides, Stage};
 pub use file::{describe_files, file_records, stored_files};
-pub use http::normalize_as_snort;
+pub use http::{normalize_as_snort, stand_in};
 pub use packet_events::{PacketEvents, RecognitionEvents};
 pub use parser::{Announcement, Ports};
 pub use protocol::{Describe, Protocol};

@@ -1,4 +1,4 @@
-//! Memory that parsers keep from one packet to the next, which counts against the worker's limit.
+//! Memory that parsers keep from one packet to the next, which counts against their limit.
 
 use crate::{Context, Part};
 

@@ -40,6 +40,13 @@ impl Part {
         self.buffers.iter().map(|&(id, start, end)| (id, &self.bytes[start as usize..end as usize]))
     }
 
+    /// The buffer that [`Self::buffers`] gives at `index`.
+    pub fn buffer(&self, index: usize) -> &[u8] {
+        self.buffers
+            .get(index)
+            .map_or(&[], |&(_, start, end)| &self.bytes[start as usize..end as usize])
+    }
+
     /// Every number.
     pub fn numbers(&self) -> &[(FieldId, u64)] {
         &self.numbers

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use crate::catalog::{Classifications, References};
 use crate::datasets::Datasets;
 use crate::diagnostic::{Fault, Parsed};
-use crate::model::{AddressSet, PortSet};
+use crate::model::{AddressSet, Metadata, PortSet};
 use crate::reputation::Reputation;
 use crate::values::first_word;
 use crate::variables::Variables;
@@ -20,12 +20,14 @@ pub(crate) struct Context {
     pub datasets: Datasets,
     pub reputation: Reputation,
     pub countries: Option<Arc<maxminddb::Reader<Vec<u8>>>>,
+    /// Whether it serves a thread that reads ahead, and so may define no dataset.
+    pub is_fork: bool,
     /// The warnings about the rule being read.
     pub warnings: Vec<Fault>,
     /// The messages of the warnings that are given only once.
     warned: HashSet<String>,
     strings: HashSet<Arc<str>>,
-    metadata: HashMap<Box<str>, (Arc<str>, Arc<str>)>,
+    metadata: HashMap<Box<str>, Metadata>,
     address_lists: HashMap<Box<str>, Arc<AddressSet>>,
     port_lists: HashMap<Box<str>, Arc<PortSet>>,
 }
@@ -33,6 +35,27 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(variables: Variables) -> Self {
         Self { variables, ..Self::default() }
+    }
+
+    /// A copy of the definitions that most rules need. A rule that needs more fails in it.
+    pub fn fork(&self) -> Self {
+        let (classifications, references) = (self.classifications.clone(), self.references.clone());
+        Self { classifications, references, is_fork: true, ..Self::new(self.variables.clone()) }
+    }
+
+    /// The datasets, which get their numbers in the order of the rules that name them.
+    pub fn datasets_in_order(&mut self) -> Parsed<&mut Datasets> {
+        if self.is_fork {
+            Err(Fault::new("a dataset must wait for its turn"))
+        } else {
+            Ok(&mut self.datasets)
+        }
+    }
+
+    /// Whether the last rule gave warnings. They are forgotten, as if it had not been read.
+    pub fn take_back_warnings(&mut self) -> bool {
+        self.warned.clear();
+        self.warnings.drain(..).count() > 0
     }
 
     pub fn intern(&mut self, text: &str) -> Arc<str> {
@@ -45,12 +68,12 @@ impl Context {
     }
 
     /// The key and value of a metadata entry. A key without a value has no place in an alert.
-    pub fn metadata(&mut self, entry: &str) -> Option<(Arc<str>, Arc<str>)> {
+    pub fn metadata(&mut self, entry: &str) -> Option<Metadata> {
         if let Some(pair) = self.metadata.get(entry) {
             return Some(pair.clone());
         }
         let (key, value) = Some(first_word(entry)).filter(|(_, value)| !value.is_empty())?;
-        let pair = (self.intern(key), self.intern(value));
+        let pair = Arc::new((key.into(), value.into()));
         Some(self.metadata.entry(entry.into()).or_insert(pair).clone())
     }
 

@@ -85,7 +85,7 @@ pub(crate) struct Sign<'a> {
 }
 
 /// The dialect that most of a file's rules show, if any do.
-pub(crate) fn recognise(source: &Source<'_>) -> Option<Dialect> {
+pub(crate) fn recognise(source: &Source) -> Option<Dialect> {
     let mut lead = 0_i32;
     // Snort 3's reader takes in Suricata's lines too, where the other would cut its rules apart.
     for line in

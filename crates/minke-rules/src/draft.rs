@@ -1,7 +1,6 @@
 //! A rule while its options are being read.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use crate::Dialect;
 use crate::catalog::Classification;
@@ -53,7 +52,7 @@ pub(crate) struct DraftInfo {
     pub message: Option<Box<str>>,
     pub class: Option<Classification>,
     pub priority: Option<u8>,
-    pub metadata: Vec<(Arc<str>, Arc<str>)>,
+    pub metadata: Vec<crate::model::Metadata>,
     pub references: Vec<Box<str>>,
     pub target: Option<Side>,
 }

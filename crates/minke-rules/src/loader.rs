@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Fault, Severity};
 use crate::lexicon::Lexicon;
 use crate::model::{AlertFilter, Dataset, Rule};
 use crate::source::{Line, LoadError, Source};
-use crate::{DatasetSpec, Dialect, Variables, Vocabulary, dialect, filters, reader};
+use crate::{DatasetSpec, Dialect, Variables, Vocabulary, dialect, filters, parallel, reader};
 
 /// Everything that a [`Loader`] read.
 #[derive(Clone, Debug, Default)]
@@ -144,7 +144,6 @@ impl Loader {
 
     /// Returns what was loaded.
     pub fn finish(mut self) -> RuleSet {
-        self.set.rules.shrink_to_fit();
         self.set.datasets = self.context.datasets.sets;
         self.set
     }
@@ -154,19 +153,42 @@ impl Loader {
         Ok(())
     }
 
-    fn load_source(&mut self, source: &Source<'_>) {
+    fn load_source(&mut self, source: &Source) {
         let dialect = self.dialect.or_else(|| dialect::recognise(source));
-        if dialect == Some(Dialect::Snort3) {
-            return source.snort3_lines().for_each(|line| self.load_line(&line, Dialect::Snort3));
-        }
+        let (lines, spoken): (Vec<Line>, _) = match dialect {
+            Some(Dialect::Snort3) => (source.snort3_lines().collect(), Dialect::Snort3),
+            _ => (source.lines().collect(), Dialect::Suricata),
+        };
+        self.set.rules.reserve(lines.len());
+        self.by_id.reserve(lines.len());
         let mut is_in_doubt = dialect.is_none();
-        for line in source.lines() {
-            if let Some(fault) = is_in_doubt.then(|| dialect::ambiguity(&line)).flatten() {
+        let mut read_ahead = self.read_ahead(&lines, spoken).into_iter().flatten();
+        for line in &lines {
+            if let Some(fault) = is_in_doubt.then(|| dialect::ambiguity(line)).flatten() {
                 self.context.warnings.push(fault);
                 is_in_doubt = false;
             }
-            self.load_line(&line, Dialect::Suricata);
+            match read_ahead.next().flatten() {
+                Some(rule) if self.context.warnings.is_empty() => self.add(rule),
+                _ => self.load_line(line, spoken),
+            }
         }
+    }
+
+    /// Reads a large file's rules on several threads. Any line that needs a word said about it, or
+    /// that depends on earlier lines, is left to be read in its turn.
+    fn read_ahead(&self, lines: &[Line], dialect: Dialect) -> Vec<Vec<Option<Rule>>> {
+        if parallel::threads_for(lines.len()) == 1 {
+            return Vec::new();
+        }
+        parallel::map_shares(lines, |_, lines| {
+            let mut context = self.context.fork();
+            let read = |line| {
+                let rule = reader::read(line, dialect, &self.lexicon, &mut context).ok().flatten();
+                if context.take_back_warnings() { None } else { rule }
+            };
+            lines.iter().map(read).collect()
+        })
     }
 
     fn load_line(&mut self, line: &Line<'_>, dialect: Dialect) {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Fault, Inert, Parsed, Severity};
-use crate::model::{Origin, Span};
+use crate::model::{Origin, RuleText, Span};
 use crate::snort3::statements::Statements;
 
 /// The largest file that is read. It is far above any rule set, and keeps offsets within 32 bits.
@@ -31,14 +31,14 @@ impl LoadError {
 }
 
 /// A text file, as UTF-8 or as bytes of an unknown 8-bit encoding.
-pub(crate) struct Source<'a> {
+pub(crate) struct Source {
     name: Arc<str>,
-    bytes: Cow<'a, [u8]>,
+    bytes: Arc<Vec<u8>>,
 }
 
-impl<'a> Source<'a> {
-    pub fn new(name: &str, text: &'a str) -> Self {
-        Self { name: name.into(), bytes: text.as_bytes().into() }
+impl Source {
+    pub fn new(name: &str, text: &str) -> Self {
+        Self { name: name.into(), bytes: Arc::new(text.into()) }
     }
 
     pub fn read(path: &Path) -> Result<Self, LoadError> {
@@ -62,7 +62,8 @@ impl<'a> Source<'a> {
 
     /// The logical line that is `written` there. If it has `pieces`, only those are parsed.
     pub fn line(&self, number: u32, written: Range<usize>, pieces: &[Range<usize>]) -> Line<'_> {
-        let (bytes, mut read) = (&*self.bytes, written.start);
+        let (bytes, mut read) = (self.bytes(), written.start);
+        let start = written.start;
         let (written, latin1) = match str::from_utf8(&bytes[written.clone()]) {
             Ok(text) => (Cow::Borrowed(text), false),
             Err(_) => (bytes[written].iter().map(|&byte| char::from(byte)).collect(), true),
@@ -78,7 +79,7 @@ impl<'a> Source<'a> {
             joined.starts.push((joined.text.len(), offset));
             joined.text.push_str(&written[offset..offset + width(&bytes[piece.clone()])]);
         }
-        Line { file: &self.name, number, written, joined, latin1, spans_lines_freely: false }
+        Line { source: self, start, number, written, joined, latin1, spans_lines_freely: false }
     }
 
     /// Hands each line of a configuration file to `read`, and locates the faults that it returns.
@@ -115,7 +116,8 @@ fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
 
 /// One rule or setting, which may be written over several lines.
 pub(crate) struct Line<'a> {
-    file: &'a Arc<str>,
+    source: &'a Source,
+    start: usize,
     pub number: u32,
     written: Cow<'a, str>,
     joined: Option<Joined>,
@@ -158,11 +160,17 @@ impl Line<'_> {
     }
 
     pub fn path(&self) -> &Path {
-        Path::new(&**self.file)
+        Path::new(&*self.source.name)
     }
 
     pub fn origin(&self) -> Origin {
-        Origin { file: self.file.clone(), line: self.number, text: (*self.written).into() }
+        let text = match &self.written {
+            Cow::Borrowed(text) => {
+                RuleText::within(&self.source.bytes, self.start..self.start + text.len())
+            }
+            Cow::Owned(text) => text.as_str().into(),
+        };
+        Origin { file: self.source.name.clone(), line: self.number, text }
     }
 
     pub fn report(&self, severity: Severity, fault: Fault) -> Diagnostic {
@@ -171,7 +179,7 @@ impl Line<'_> {
 }
 
 pub(crate) struct Lines<'a> {
-    source: &'a Source<'a>,
+    source: &'a Source,
     position: usize,
     number: u32,
 }
@@ -179,7 +187,7 @@ pub(crate) struct Lines<'a> {
 impl<'a> Lines<'a> {
     /// The next line of the file, and where it starts.
     fn physical(&mut self) -> Option<(usize, &'a [u8])> {
-        let bytes = &*self.source.bytes;
+        let bytes = self.source.bytes();
         // Files that were concatenated have byte order marks in the middle.
         if bytes.get(self.position..)?.starts_with("\u{feff}".as_bytes()) {
             self.position += 3;

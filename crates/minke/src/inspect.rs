@@ -41,11 +41,14 @@ pub fn run(
     // Opened first, so that a wrong name costs no wait and leaves no empty logs.
     let mut capture = Capture::open(path)?;
     let shown = if console.verbose { usize::MAX } else { DIAGNOSTICS_SHOWN };
-    let rules = load_rules(arguments, &config, shown, console)?;
+    let mut rules = load_rules(arguments, &config, shown, console)?;
 
     let logs = config.outputs();
     if logs == OutputConfig::default() {
         console.warning("no output is enabled, so alerts will only be counted");
+    }
+    if !logs.eve.iter().filter_map(|eve| eve.alerts).any(|fields| fields.rule_text) {
+        rules.database.forget_texts();
     }
     let outputs = Outputs::open(&logs)?;
     config.engine.inline = arguments.simulate_ips;

@@ -1,17 +1,18 @@
 //! Turns a rule into the few words that reject most traffic without reading the rule itself.
 
+mod regexes;
 mod scope;
 mod traits;
 
 use std::sync::OnceLock;
 
-use foldhash::HashSet;
 use minke_rules::model::{
     Action, BitChange, Buffer, Condition, Effect, FlowintOperand, FlowintTest, HeaderProtocol,
-    Located, PacketNumber, Regex, Rule, Span, Step, Transform,
+    PacketNumber, Rule, Span, Step,
 };
 use minke_rules::{FieldId, ProtocolSet};
 
+pub(crate) use self::regexes::RegexChecker;
 pub(crate) use self::scope::{Habitat, Scope, field_in, fields, looks_back};
 pub(crate) use self::traits::Traits;
 use crate::names::Names;
@@ -34,6 +35,10 @@ pub(crate) struct CompiledRule {
     pub(crate) reads_state: bool,
     /// A summary of the fields that it reads: a part without any of them cannot change its verdict.
     pub(crate) reads_fields: u64,
+    /// Whether it is a rule on transactions whose raw literal the stream's prefilters look out for.
+    pub(crate) has_witness: bool,
+    /// Whether it has xbits to test last, since that may mean waiting for other workers.
+    pub(crate) defers_xbits: bool,
     /// Summaries of the flowbits that it needs, and that it may set.
     pub(crate) needs_bits: u64,
     pub(crate) sets_bits: u64,
@@ -44,7 +49,6 @@ pub(crate) struct CompiledRule {
 #[derive(Default)]
 pub(crate) struct Compiler {
     pub(crate) names: Names,
-    valid_regexes: HashSet<Regex>,
 }
 
 impl Compiler {
@@ -52,14 +56,6 @@ impl Compiler {
         &mut self,
         rule: &Rule,
     ) -> Result<(CompiledRule, Option<Habitat>), Refusal> {
-        for inspection in &rule.inspections {
-            self.check_regexes(&inspection.steps)?;
-            for transform in &inspection.transforms {
-                if let Transform::Extract(regex) = transform {
-                    self.check_regex(regex, inspection.span)?;
-                }
-            }
-        }
         let needs = needed_traits(rule);
         let habitat = scope::habitat(rule, needs)?;
         let compiled = CompiledRule {
@@ -74,6 +70,8 @@ impl Compiler {
             },
             reads_state: reads_state(rule),
             reads_fields: fields_summary(rule),
+            has_witness: false,
+            defers_xbits: defers_xbits(rule),
             needs_bits: rule
                 .conditions
                 .iter()
@@ -85,25 +83,6 @@ impl Compiler {
             program: OnceLock::new(),
         };
         Ok((compiled, habitat))
-    }
-
-    fn check_regexes(&mut self, steps: &[Located<Step>]) -> Result<(), Refusal> {
-        for step in steps {
-            match &step.value {
-                Step::Regex(regex) => self.check_regex(regex, step.span)?,
-                Step::Base64(base64) => self.check_regexes(&base64.steps)?,
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn check_regex(&mut self, regex: &Regex, span: Span) -> Result<(), Refusal> {
-        if !self.valid_regexes.contains(regex) {
-            crate::regex::check(regex).map_err(|reason| (span, reason))?;
-            self.valid_regexes.insert(regex.clone());
-        }
-        Ok(())
     }
 
     /// Gives ids to a condition's names, and summarises the flowbit that it needs.
@@ -183,6 +162,9 @@ fn needed_traits(rule: &Rule) -> Traits {
                 Traits::PAYLOAD.when(size.negated || !size.holds(0))
             }
             Condition::Packet(PacketNumber::IcmpType | PacketNumber::IcmpCode, _) => Traits::ICMP,
+            Condition::Packet(PacketNumber::IpProtocol, protocol) => {
+                Traits::RARE_PROTOCOL.when(!protocol.holds(6) && !protocol.holds(17))
+            }
             Condition::StreamSize(..) => Traits::TCP,
             Condition::PacketEvent(_) => Traits::EVENTFUL,
             Condition::RpcCall(_) => Traits::PAYLOAD,
@@ -213,6 +195,13 @@ fn is_protocol_only(rule: &Rule) -> bool {
         && conditions().any(|condition| matches!(condition, Condition::Protocol { .. }))
         && conditions()
             .all(|condition| matches!(condition, Condition::Protocol { .. } | Condition::Flow(_)))
+}
+
+/// A rule that changes a dataset as it searches must know of its xbits before.
+fn defers_xbits(rule: &Rule) -> bool {
+    let mut lookups = rule.inspections.iter().flat_map(|inspection| inspection.lookups());
+    rule.conditions.iter().any(|test| matches!(test.value, Condition::Xbit { .. }))
+        && !lookups.any(|lookup| lookup.writes())
 }
 
 fn reads_state(rule: &Rule) -> bool {

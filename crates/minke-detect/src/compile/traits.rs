@@ -38,6 +38,8 @@ impl Traits {
     pub(crate) const EVENTFUL: Self = Self(1 << 32);
     /// It has an IP header, as all but some broken frames do.
     pub(crate) const DECODED: Self = Self(1 << 33);
+    /// It is neither TCP nor UDP.
+    pub(crate) const RARE_PROTOCOL: Self = Self(1 << 35);
 
     pub(crate) const fn contains(self, needed: Self) -> bool {
         self.0 & needed.0 == needed.0
@@ -65,9 +67,9 @@ impl Traits {
         let protocol = match (subject.ends.protocol, subject.ends.version) {
             (6, _) => Self::TCP,
             (17, _) => Self::UDP,
-            (132, _) => Self::SCTP,
-            (1, IpVersion::V4) | (58, IpVersion::V6) => Self::ICMP,
-            _ => Self::NONE,
+            (132, _) => Self::SCTP | Self::RARE_PROTOCOL,
+            (1, IpVersion::V4) | (58, IpVersion::V6) => Self::ICMP | Self::RARE_PROTOCOL,
+            _ => Self::RARE_PROTOCOL,
         };
         let transport = match subject.packet.map(|(packet, _)| packet.transport) {
             Some(Transport::Tcp(tcp)) => {

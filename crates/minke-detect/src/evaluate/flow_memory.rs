@@ -16,7 +16,8 @@ pub struct FlowMemory {
     /// A summary of the flowbits that have ever been set.
     pub(super) bits: u64,
     pub(super) windows: PerDirection<Option<Box<Window>>>,
-    pub(super) transactions: Vec<OpenTransaction>,
+    #[expect(clippy::vec_box, reason = "an idle flow keeps this list's memory")]
+    pub(super) transactions: Vec<Box<OpenTransaction>>,
     pub(super) notes: Option<Box<Notes>>,
     /// The action that a rule applied to the whole flow.
     pub(super) fate: Option<Action>,

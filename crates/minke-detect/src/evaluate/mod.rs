@@ -25,13 +25,16 @@ pub use self::flow_memory::{FlowMemory, Wishes};
 pub use self::shared_memory::{SharedMemory, Tally, Thresholds, Turn};
 use self::window::{Waiting, Window};
 use crate::compile::RuleId;
-use crate::plan::{Plan, Step};
+use crate::plan::{Cut, Plan, Step};
 use crate::search::Searcher;
 use crate::transform::Workspace;
 use crate::{Database, Subject, Tracer, Untraced};
 
 /// The most idle transactions that a worker keeps.
 const SPARE_TRANSACTIONS: usize = 1024;
+
+/// A spare transaction keeps room for this many parts.
+const USUAL_PARTS: usize = 4;
 
 /// What a rule matched in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -112,7 +115,8 @@ struct Scratch<T> {
     stream_evidence: Vec<u8>,
     #[expect(clippy::vec_box, reason = "flows hold them boxed")]
     spare_windows: Vec<Box<Window>>,
-    spare_transactions: Vec<OpenTransaction>,
+    #[expect(clippy::vec_box, reason = "flows hold them boxed")]
+    spare_transactions: Vec<Box<OpenTransaction>>,
     rules_tried: u64,
     alerts_suppressed: u64,
 }
@@ -171,6 +175,9 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
         mut log: impl FnMut(&Transaction, Wishes),
         mut recycle: impl FnMut(Part),
     ) {
+        if flow.transactions.is_empty() {
+            return;
+        }
         for mut open in flow.transactions.extract_if(.., |open| open.finished) {
             let mut wishes = std::mem::take(&mut open.wishes);
             let always = flow.notes.as_ref().map_or([false; 2], |notes| notes.stores_files);
@@ -180,6 +187,7 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
                 log(&open.transaction, wishes);
             }
             open.transaction.parts.drain(..).for_each(&mut recycle);
+            open.transaction.parts.shrink_to(USUAL_PARTS);
             open.waiting.0.iter_mut().chain(&mut open.failed.0).for_each(Vec::clear);
             open.bits.clear();
             open.matched.clear();
@@ -234,6 +242,13 @@ impl<T: Tracer> Session<'_, '_, T> {
         }
         if self.scratch.inline {
             self.look_again(plan, steps, frames);
+        }
+        for step in steps {
+            if let Step::Cut(direction, Cut::Rest) = step
+                && let Some(window) = &mut self.flow.windows[*direction]
+            {
+                window.rest();
+            }
         }
     }
 

@@ -21,6 +21,10 @@ impl<T: Tracer> Session<'_, '_, T> {
             || self.flow.recognition.0.contains(&recognition);
         let just_recognized = !payload.is_empty()
             && std::mem::replace(&mut self.flow.recognition[direction], recognition) != recognition;
+        let is_first = subject.flow.is_none_or(|flow| flow.first_this_way);
+        if jobs.is_empty() && !is_first && !self.flow.listed[direction] {
+            return self.scratch.candidates.clear();
+        }
         let traits = Traits::of(subject, direction)
             | Traits::PAYLOAD.when(!payload.is_empty())
             | Traits::SETTLED.when(is_settled)
@@ -29,7 +33,7 @@ impl<T: Tracer> Session<'_, '_, T> {
 
         let mut candidates = std::mem::take(&mut self.scratch.candidates);
         candidates.clear();
-        if traits.contains(Traits::FIRST) || self.flow.listed[direction] {
+        if is_first || self.flow.listed[direction] {
             self.database.groups.addresses.find(&subject.ends, |rule| candidates.push(rule));
             self.flow.listed[direction] = candidates
                 .iter()

@@ -64,7 +64,9 @@ impl<T: Tracer> Session<'_, '_, T> {
         });
         for Waiting { rule, first, last } in triggered.drain(..) {
             let compiled = self.database.compiled(rule);
-            if compiled.scope != Scope::Packet && traits.contains(compiled.needs) {
+            if matches!(compiled.scope, Scope::Transaction(_)) {
+                window.witness(rule);
+            } else if compiled.scope != Scope::Packet && traits.contains(compiled.needs) {
                 window.wait(rule, first, last);
             }
         }
@@ -92,7 +94,7 @@ impl<T: Tracer> Session<'_, '_, T> {
             }
             return;
         }
-        if cut == Cut::Turn {
+        if cut != Cut::Pause {
             let may_be_completed = |waiting: &Waiting| {
                 let inspections = &self.database.rule(waiting.rule).inspections;
                 waiting.last + MARGIN > end

@@ -7,10 +7,11 @@ use minke_rules::model::Inspection;
 
 use super::flow_memory::OpenTransaction;
 use super::trial::Trial;
+use super::window::Window;
 use super::{Evidence, Session};
 use crate::Tracer;
 use crate::compile::{RuleId, Scope, Traits, field_bit};
-use crate::plan::{self, Haystack, Job, Plan};
+use crate::plan::{Haystack, Job, Plan};
 
 /// A side of a transaction that has new parts.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,8 +32,8 @@ impl<T: Tracer> Session<'_, '_, T> {
     pub(super) fn file_part(&mut self, plan: &Plan, jobs: &[Job], part: Part) -> Progress {
         let (protocol, id, direction) = (part.protocol, part.transaction, part.direction);
         let index = self.find_transaction(protocol, id).unwrap_or_else(|| {
-            let mut open =
-                self.scratch.spare_transactions.pop().unwrap_or_else(|| OpenTransaction {
+            let mut open = self.scratch.spare_transactions.pop().unwrap_or_else(|| {
+                Box::new(OpenTransaction {
                     transaction: Transaction { protocol, id, parts: Vec::new() },
                     waiting: Default::default(),
                     failed: Default::default(),
@@ -40,7 +41,8 @@ impl<T: Tracer> Session<'_, '_, T> {
                     bits: Vec::new(),
                     wishes: Default::default(),
                     finished: false,
-                });
+                })
+            });
             (open.transaction.protocol, open.transaction.id, open.finished) = (protocol, id, false);
             self.flow.transactions.push(open);
             self.flow.transactions.len() - 1
@@ -60,7 +62,7 @@ impl<T: Tracer> Session<'_, '_, T> {
             waiting.extend(open.failed[direction].extract_if(.., is_concerned));
         }
         let bytes_of = |job: &Job| match job.haystack {
-            Haystack::Buffer { index, .. } => plan::buffer(&part, index),
+            Haystack::Buffer { index, .. } => part.buffer(index as usize),
             Haystack::Raw(place) => place.bytes(&[], plan.arena()),
             Haystack::Nothing => &[],
         };
@@ -100,7 +102,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         let window = self.flow.windows[direction].take();
 
         let OpenTransaction { transaction, waiting, failed, matched, bits, wishes, finished } =
-            &mut transactions[index];
+            &mut *transactions[index];
         let stages = transaction.side(direction).map(|part| part.stage);
         let reached = stages.chain(finished.then_some(Stage::End)).max().unwrap_or(Stage::Head);
         let payloads = match (&window, self.subject.packet) {
@@ -119,8 +121,9 @@ impl<T: Tracer> Session<'_, '_, T> {
             if matched.contains(&(rule, direction)) {
                 return false;
             }
+            let is_unseen = |window: &Window| self.database.compiled(rule).has_witness && !window.has_witnessed(rule);
             let trial = Trial { direction, ends, traits, transaction: Some(transaction), bits };
-            if self.admits(rule, &trial) && self.finds(rule, &trial, &payloads) {
+            if !window.as_deref().is_some_and(is_unseen) && self.admits(rule, &trial) && self.finds(rule, &trial, &payloads) {
                 matched.push((rule, direction));
                 let message = payloads.into_iter().find(|bytes| window.is_some() && !bytes.is_empty());
                 let stream = message.map(|bytes| self.keep_evidence(bytes));

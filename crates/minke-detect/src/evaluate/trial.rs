@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use minke_net::{Direction, IpVersion, Packet, Transport};
 use minke_proto::{Recognition, Sides, Transaction};
-use minke_rules::model::{Buffer, PacketHeader};
+use minke_rules::model::{Buffer, Condition, PacketHeader};
 
 use super::condition::header_holds;
 use super::datasets::DatasetChanges;
@@ -51,15 +51,26 @@ impl<T: Tracer> Session<'_, '_, T> {
             && header_holds(&rule.header, trial, recognition);
         self.scratch.tracer.test(rule.header.span, concerned);
         concerned
-            && rule.conditions.iter().all(|condition| {
+            && self.all_hold(id, trial, |condition| !compiled.defers_xbits || !is_xbit(condition))
+    }
+
+    fn all_hold(&mut self, id: RuleId, trial: &Trial, is_due: impl Fn(&Condition) -> bool) -> bool {
+        self.database.rule(id).conditions.iter().filter(|test| is_due(&test.value)).all(
+            |condition| {
                 let held = self.holds(&condition.value, trial);
                 self.scratch.tracer.test(condition.span, held);
                 held
-            })
+            },
+        )
     }
 
-    /// Whether the rule's inspections match. Any of `payloads` may serve as the raw payload.
+    /// Whether the rest of an admitted rule matches. Any of `payloads` may serve as the raw payload.
     pub(super) fn finds(&mut self, id: RuleId, trial: &Trial, payloads: &[&[u8]]) -> bool {
+        self.inspections_match(id, trial, payloads)
+            && (!self.database.compiled(id).defers_xbits || self.all_hold(id, trial, is_xbit))
+    }
+
+    fn inspections_match(&mut self, id: RuleId, trial: &Trial, payloads: &[&[u8]]) -> bool {
         let build = || Program::new(&self.database.rule(id).inspections);
         let program = self.database.compiled(id).program.get_or_init(build);
         let (database, Scratch { searcher, workspace, tracer, rules_tried, .. }) =
@@ -129,6 +140,10 @@ impl<T: Tracer> Session<'_, '_, T> {
         }
         self.scratch.matches.push(Match { rule: id, direction: trial.direction, evidence });
     }
+}
+
+fn is_xbit(condition: &Condition) -> bool {
+    matches!(condition, Condition::Xbit { .. })
 }
 
 fn header_bytes<'a>(header: PacketHeader, packet: &Packet, bytes: &'a [u8]) -> Option<&'a [u8]> {

@@ -15,8 +15,10 @@ pub(super) const MARGIN: usize = 2560;
 const STRIDE: usize = MARGIN;
 /// Bytes that are no longer needed stay until there are this many, to move the rest less often.
 const SLACK: usize = 8192;
-/// A window whose memory grew past this, for a giant segment, is not reused as it is.
-const KEPT_CAPACITY: usize = 32 << 10;
+/// The most that a window holds, unless its segments are giants.
+const FULL_CAPACITY: usize = SLACK + STRIDE + 2 * MARGIN + 1536;
+/// A spare window gives back memory past this size, or a quiet stream would hold it all.
+const KEPT_CAPACITY: usize = 1024;
 
 /// A rule whose literal was found, ending at offsets from `first` to `last`.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +50,8 @@ pub(super) struct Window {
     pub(super) waiting: Vec<Waiting>,
     /// Where each rule's last match ended. The bytes before do not match again.
     spent: Vec<(RuleId, usize)>,
+    /// The rules on transactions whose raw literals have been seen, sorted.
+    witnessed: Vec<RuleId>,
 }
 
 impl Window {
@@ -75,6 +79,12 @@ impl Window {
             }
             self.bytes.drain(..unneeded);
             self.base += unneeded;
+        }
+        let (needed, capacity) = (self.bytes.len() + piece.len(), self.bytes.capacity());
+        if needed > capacity && capacity > KEPT_CAPACITY && needed <= FULL_CAPACITY {
+            // A stream that has come this far mostly goes on, so doubling would copy it often.
+            self.bytes
+                .reserve_exact((4 * capacity).clamp(needed, FULL_CAPACITY) - self.bytes.len());
         }
         self.bytes.extend_from_slice(piece);
         (self.pieces, self.has_news) = (self.pieces.saturating_add(1), true);
@@ -109,6 +119,25 @@ impl Window {
         self.turn_is_over = true;
     }
 
+    /// Once a whole message has been judged, keeps only what the next can reach back to.
+    pub(super) fn rest(&mut self) {
+        if self.turn_is_over && self.bytes.capacity() > 2 * MARGIN {
+            let unneeded = self.bytes.len().saturating_sub(MARGIN);
+            (self.bytes, self.opening) = (self.bytes[unneeded..].to_vec(), Vec::new());
+            self.base += unneeded;
+        }
+    }
+
+    pub(super) fn witness(&mut self, rule: RuleId) {
+        if let Err(index) = self.witnessed.binary_search(&rule) {
+            self.witnessed.insert(index, rule);
+        }
+    }
+
+    pub(super) fn has_witnessed(&self, rule: RuleId) -> bool {
+        self.witnessed.binary_search(&rule).is_ok()
+    }
+
     /// What a rule on a transaction sees of the raw stream: this turn's start, and its latest bytes.
     pub(super) fn message(&self) -> [&[u8]; 2] {
         let from = if self.opening.is_empty() { self.turn_start } else { self.reach_back() };
@@ -138,7 +167,8 @@ impl Window {
             self.bytes = Vec::new();
         }
         self.bytes.clear();
-        self.opening.clear();
+        self.opening = Vec::new();
+        self.witnessed.clear();
         self.waiting.clear();
         self.spent.clear();
         (self.base, self.turn_start, self.pieces, self.strides, self.turn_is_over) =

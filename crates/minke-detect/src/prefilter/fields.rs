@@ -3,12 +3,13 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use minke_match::Algorithm;
 use minke_net::Direction;
 use minke_rules::model::Transform;
 use minke_rules::{FieldId, ProtocolId};
 
-use super::{Member, Prefilter};
+use super::trigger::Target;
+use super::{Member, Prefilter, Workshop};
+use crate::compile::{Habitat, field_in};
 use crate::transform::Pipeline;
 
 /// A buffer of a protocol, or with `None` any part of that protocol.
@@ -18,33 +19,53 @@ pub(crate) type FieldKey = (ProtocolId, Direction, Option<FieldId>);
 #[derive(Debug, Default)]
 struct View {
     transforms: Box<[Transform]>,
-    members: Vec<Member>,
+    /// Indices into [`FieldGroups::members`].
+    members: Vec<u32>,
     built: OnceLock<(Pipeline, Prefilter)>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct FieldGroups(HashMap<FieldKey, Vec<View>>);
+pub(super) struct FieldGroups {
+    members: Vec<Member>,
+    views: HashMap<FieldKey, Vec<View>>,
+}
 
 impl FieldGroups {
-    pub(super) fn add(&mut self, key: FieldKey, transforms: &[Transform], member: Member) {
-        let views = self.0.entry(key).or_default();
-        let index =
-            views.iter().position(|view| *view.transforms == *transforms).unwrap_or_else(|| {
-                views.push(View { transforms: transforms.into(), ..View::default() });
-                views.len() - 1
-            });
-        views[index].members.push(member);
+    pub(super) fn add(&mut self, habitat: &Habitat, target: Option<Target>, member: Member) {
+        let field = target
+            .and_then(|(buffer, _)| field_in(buffer))
+            .map(|(field, _)| minke_proto::stand_in(field));
+        let transforms = target.map_or(&[][..], |(_, transforms)| transforms);
+        for protocol in
+            minke_proto::protocols().iter().filter(|known| habitat.protocols.contains(known.id))
+        {
+            for direction in Direction::BOTH.into_iter().filter(|&way| habitat.directions[way]) {
+                let views = self.views.entry((protocol.id, direction, field)).or_default();
+                let index = views
+                    .iter()
+                    .position(|view| *view.transforms == *transforms)
+                    .unwrap_or_else(|| {
+                        views.push(View { transforms: transforms.into(), ..View::default() });
+                        views.len() - 1
+                    });
+                views[index].members.push(self.members.len() as u32);
+            }
+        }
+        self.members.push(member);
     }
 
-    pub(super) fn get(
-        &self,
-        key: FieldKey,
-        algorithm: Algorithm,
-    ) -> impl Iterator<Item = &(Pipeline, Prefilter)> {
-        self.0.get(&key).into_iter().flatten().map(move |view| {
+    #[inline]
+    pub(super) fn get<'a>(
+        &'a self,
+        (protocol, direction, field): FieldKey,
+        workshop: &'a Workshop,
+    ) -> impl Iterator<Item = &'a (Pipeline, Prefilter)> {
+        let views = self.views.get(&(protocol, direction, field.map(minke_proto::stand_in)));
+        views.into_iter().flatten().map(move |view| {
             view.built.get_or_init(|| {
-                let members: Vec<&Member> = view.members.iter().collect();
-                (Pipeline::new(&view.transforms), Prefilter::new(&members, algorithm))
+                let members: Vec<&Member> =
+                    view.members.iter().map(|&index| &self.members[index as usize]).collect();
+                (Pipeline::new(&view.transforms), Prefilter::new(&members, workshop))
             })
         })
     }

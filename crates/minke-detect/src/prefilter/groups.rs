@@ -11,16 +11,16 @@ use std::sync::{Arc, OnceLock};
 use minke_match::Algorithm;
 use minke_net::Direction;
 use minke_proto::Recognition;
-use minke_rules::ProtocolSet;
-use minke_rules::model::{PortSet, Rule, Side};
+use minke_rules::model::{Header, PortSet, Rule, Side};
+use minke_rules::{ProtocolSet, map_shares};
 
 use super::addresses::AddressIndex;
 use super::fields::{FieldGroups, FieldKey};
 use super::ports::{self, PortClasses};
 use super::trigger::{self, Trigger};
-use super::{Member, Prefilter};
+use super::{Member, Prefilter, Workshop};
 use crate::Ends;
-use crate::compile::{CompiledRule, Habitat, RuleId, Scope, Traits, field_in};
+use crate::compile::{CompiledRule, Habitat, RuleId, Scope, Traits};
 use crate::transform::Pipeline;
 
 type LazyPrefilter = OnceLock<Option<Box<Prefilter>>>;
@@ -39,7 +39,7 @@ struct RawMember {
 
 #[derive(Debug)]
 pub(crate) struct Groups {
-    algorithm: Algorithm,
+    workshop: Workshop,
     raw: Vec<RawMember>,
     port_classes: PortClasses,
     /// By [`Recognition`], then lane.
@@ -50,87 +50,65 @@ pub(crate) struct Groups {
     pub(crate) addresses: AddressIndex,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct GroupsBuilder {
-    algorithm: Algorithm,
-    raw: Vec<RawMember>,
-    fields: FieldGroups,
-    addresses: AddressIndex,
-}
-
-impl GroupsBuilder {
-    pub(crate) fn add(
-        &mut self,
-        id: RuleId,
-        rule: &Rule,
-        compiled: &CompiledRule,
-        habitat: Option<Habitat>,
-    ) {
-        let (target, trigger) = trigger::choose(rule, compiled);
-        let &CompiledRule { needs, needs_bits, sets_bits, application, .. } = compiled;
-        let member = Member { rule: id, trigger, needs, needs_bits, sets_bits };
-        if let Some(Habitat { protocols, directions, .. }) = habitat {
-            let field = target.and_then(|(buffer, _)| field_in(buffer)).map(|(field, _)| field);
-            let transforms = target.map_or(&[][..], |(_, transforms)| transforms);
-            for protocol in
-                minke_proto::protocols().iter().filter(|known| protocols.contains(known.id))
-            {
-                for direction in
-                    Direction::BOTH.into_iter().filter(|&direction| directions[direction])
-                {
-                    self.fields.add((protocol.id, direction, field), transforms, member.clone());
+impl Groups {
+    /// Chooses each rule's trigger, and its place. `compiled` and `habitats` go with `rules`.
+    pub(crate) fn new(
+        rules: &[Rule],
+        compiled: &mut [CompiledRule],
+        habitats: &[Option<Habitat>],
+        algorithm: Algorithm,
+    ) -> Self {
+        let triggers = map_shares(rules, |first, share| {
+            (first..first + share.len())
+                .map(|index| trigger::choose(&rules[index], &compiled[index]))
+                .collect::<Vec<_>>()
+        });
+        let (mut fields, mut addresses) = (FieldGroups::default(), AddressIndex::default());
+        let mut raw = Vec::new();
+        for (index, (target, trigger)) in triggers.into_iter().flatten().enumerate() {
+            let (id, rule, compiled) = (RuleId(index as u32), &rules[index], &mut compiled[index]);
+            let &mut CompiledRule { needs, needs_bits, sets_bits, application, .. } = compiled;
+            let member = Member { rule: id, trigger, needs, needs_bits, sets_bits };
+            if let Some(habitat) = &habitats[index] {
+                fields.add(habitat, target, member);
+                if let Some(trigger) = trigger::witness(rule) {
+                    compiled.has_witness = true;
+                    let member = Member {
+                        rule: id,
+                        trigger,
+                        needs: Traits::TCP,
+                        needs_bits: 0,
+                        sets_bits: 0,
+                    };
+                    raw.push(RawMember { member, application: None, ports: None });
                 }
+                continue;
             }
-            return;
+            let has_no_trigger =
+                matches!(member.trigger, Trigger::Always) && compiled.scope == Scope::Packet;
+            if !(has_no_trigger && addresses.add(id, &rule.header)) {
+                add_raw(&mut raw, member, application, &rule.header);
+            }
         }
-        let header = &rule.header;
-        let has_no_trigger =
-            matches!(member.trigger, Trigger::Always) && compiled.scope == Scope::Packet;
-        if has_no_trigger && self.addresses.add(id, header) {
-            return;
-        }
-        let is_rare = matches!(&member.trigger, Trigger::Scan(literal) if !literal.is_weak);
-        let ports =
-            [(Side::Destination, &header.destination.ports), (Side::Source, &header.source.ports)]
-                .into_iter()
-                .find(|(_, ports)| !is_rare && !header.either_way && ports::is_narrow(ports))
-                .map(|(side, ports)| (side, Arc::clone(ports)));
-        if ports.is_some() && header.services.is_some_and(|services| !services.is_empty()) {
-            // On its services, the rule applies to every port.
-            self.raw.push(RawMember {
-                member: member.clone(),
-                application: header.services,
-                ports: None,
-            });
-        }
-        self.raw.push(RawMember { member, application, ports });
-    }
-
-    pub(crate) fn finish(self) -> Groups {
-        let Self { algorithm, raw, fields, addresses } = self;
         let port_classes =
             PortClasses::new(raw.iter().filter_map(|raw| Some(&raw.ports.as_ref()?.1)));
-        Groups {
+        Self {
             general: (0..minke_proto::protocols().len() + 2).map(|_| Default::default()).collect(),
             by_port: (0..port_classes.len()).map(|_| Default::default()).collect(),
-            algorithm,
+            workshop: Workshop { algorithm, built: Default::default() },
             raw,
             port_classes,
             fields,
             addresses,
         }
     }
-}
 
-impl Groups {
-    pub(crate) fn builder(algorithm: Algorithm) -> GroupsBuilder {
-        GroupsBuilder { algorithm, ..GroupsBuilder::default() }
-    }
-
+    #[inline]
     pub(crate) fn for_field(&self, key: FieldKey) -> impl Iterator<Item = &(Pipeline, Prefilter)> {
-        self.fields.get(key, self.algorithm)
+        self.fields.get(key, &self.workshop)
     }
 
+    #[inline]
     pub(crate) fn for_payload(
         &self,
         ends: &Ends,
@@ -169,6 +147,7 @@ impl Groups {
         ]
     }
 
+    #[inline]
     fn get<'a>(
         &self,
         slot: &'a LazyPrefilter,
@@ -180,7 +159,9 @@ impl Groups {
             let fits = |needs: Traits| {
                 let excludes =
                     |transport| needs.contains(transport) && transport != CARRIERS[carrier];
-                let needs_other = needs.contains(Traits::ICMP) || needs.contains(Traits::SCTP);
+                let needs_other = [Traits::ICMP, Traits::SCTP, Traits::RARE_PROTOCOL]
+                    .into_iter()
+                    .any(|other| needs.contains(other));
                 needs.allows(direction)
                     && !excludes(Traits::TCP)
                     && !excludes(Traits::UDP)
@@ -188,8 +169,27 @@ impl Groups {
             };
             let raw = self.raw.iter().filter(|raw| fits(raw.member.needs) && belongs(raw));
             let members: Vec<&Member> = raw.map(|raw| &raw.member).collect();
-            (!members.is_empty()).then(|| Box::new(Prefilter::new(&members, self.algorithm)))
+            (!members.is_empty()).then(|| Box::new(Prefilter::new(&members, &self.workshop)))
         };
         slot.get_or_init(build).as_deref()
     }
+}
+
+fn add_raw(
+    raw: &mut Vec<RawMember>,
+    member: Member,
+    application: Option<ProtocolSet>,
+    header: &Header,
+) {
+    let is_rare = matches!(&member.trigger, Trigger::Scan(literal) if !literal.is_weak);
+    let ports =
+        [(Side::Destination, &header.destination.ports), (Side::Source, &header.source.ports)]
+            .into_iter()
+            .find(|(_, ports)| !is_rare && !header.either_way && ports::is_narrow(ports))
+            .map(|(side, ports)| (side, Arc::clone(ports)));
+    if ports.is_some() && header.services.is_some_and(|services| !services.is_empty()) {
+        // On its services, the rule applies to every port.
+        raw.push(RawMember { member: member.clone(), application: header.services, ports: None });
+    }
+    raw.push(RawMember { member, application, ports });
 }

@@ -11,6 +11,8 @@ mod position;
 pub(crate) mod rarity;
 mod trigger;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use foldhash::HashMap;
 use minke_match::{Algorithm, Matcher, Pattern};
 
@@ -30,10 +32,17 @@ struct Member {
     sets_bits: u64,
 }
 
+/// What prefilters are built with.
+#[derive(Debug)]
+struct Workshop {
+    algorithm: Algorithm,
+    built: AtomicUsize,
+}
+
 /// All occurrences of one literal in one buffer.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hit {
-    literal: u32,
+    pub(crate) literal: u32,
     pub(crate) first_end: u32,
     pub(crate) last_end: u32,
 }
@@ -71,7 +80,11 @@ struct Standing {
 
 #[derive(Debug)]
 pub(crate) struct Prefilter {
-    matcher: Option<Matcher>,
+    /// Prefilters are numbered from 0 as they are built.
+    pub(crate) number: usize,
+    pub(crate) matcher: Option<Matcher>,
+    /// Whether any of its rules can match without bytes.
+    pub(crate) minds_nothing: bool,
     /// The listeners of literal `i` are `listeners[starts[i]..starts[i + 1]]`.
     starts: Vec<u32>,
     listeners: Vec<Listener>,
@@ -83,7 +96,7 @@ pub(crate) struct Prefilter {
 }
 
 impl Prefilter {
-    fn new(members: &[&Member], algorithm: Algorithm) -> Self {
+    fn new(members: &[&Member], workshop: &Workshop) -> Self {
         let mut scanned = Vec::new();
         let mut positioned = Vec::new();
         let mut sizes: HashMap<u32, Vec<RuleId>> = HashMap::default();
@@ -114,7 +127,7 @@ impl Prefilter {
             .iter()
             .map(|&(literal, rule)| Listener { rule, bounds: literal.bounds })
             .collect();
-        let matcher = Matcher::builder().algorithm(algorithm).build(patterns).ok();
+        let matcher = Matcher::builder().algorithm(workshop.algorithm).lazy().build(patterns).ok();
         if matcher.is_none() {
             // A set too large for the matcher costs speed, and no alert.
             let always = |listener: Listener| Standing {
@@ -127,35 +140,23 @@ impl Prefilter {
         }
         let matcher = matcher.filter(|_| !listeners.is_empty());
         let positions = PositionTable::new(positioned.into_iter());
-        Self { matcher, starts, listeners, positions, sizes, standing, gated }
+        let number = workshop.built.fetch_add(1, Ordering::Relaxed);
+        let minds_nothing = !standing.is_empty() || !gated.is_empty() || sizes.contains_key(&0);
+        Self {
+            number,
+            matcher,
+            minds_nothing,
+            starts,
+            listeners,
+            positions,
+            sizes,
+            standing,
+            gated,
+        }
     }
 
     pub(crate) fn scans(&self) -> bool {
         self.matcher.is_some()
-    }
-
-    /// Appends a hit for each literal in `bytes`. `latest` is scratch space for any prefilter.
-    pub(crate) fn scan(&self, bytes: &[u8], hits: &mut Vec<Hit>, latest: &mut Vec<u32>) {
-        let Some(matcher) = &self.matcher else { return };
-        if latest.len() < self.starts.len() {
-            latest.resize(self.starts.len(), 0);
-        }
-        let first = hits.len();
-        matcher.for_each(bytes, |found| {
-            let (literal, end) = (found.pattern() as u32, found.end() as u32);
-            // A sparse set: a stale index points outside this scan's hits, or at another literal.
-            let index = &mut latest[found.pattern()];
-            match hits[first..].get_mut(*index as usize) {
-                Some(hit) if hit.literal == literal => {
-                    hit.first_end = hit.first_end.min(end);
-                    hit.last_end = hit.last_end.max(end);
-                }
-                _ => {
-                    *index = (hits.len() - first) as u32;
-                    hits.push(Hit { literal, first_end: end, last_end: end });
-                }
-            }
-        });
     }
 
     pub(crate) fn listeners(&self, hit: &Hit) -> &[Listener] {
@@ -168,8 +169,13 @@ impl Prefilter {
         self.positions.find(bytes, found);
     }
 
+    #[inline]
     pub(crate) fn by_size(&self, size: usize) -> &[RuleId] {
-        u32::try_from(size).ok().and_then(|size| self.sizes.get(&size)).map_or(&[], Vec::as_slice)
+        u32::try_from(size)
+            .ok()
+            .filter(|_| !self.sizes.is_empty())
+            .and_then(|size| self.sizes.get(&size))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// The rules that need nothing of the buffer, nor of flowbits.

@@ -2,21 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use super::rarity;
 use super::trigger::Literal;
 use crate::compile::RuleId;
 
-/// For each offset at which some literal can start, those literals by their first byte.
+/// Each literal is entered under its rarest byte, at each offset where that byte can be.
 #[derive(Debug, Default)]
 pub(super) struct PositionTable {
-    columns: Vec<Column>,
+    /// Up to 64 columns each, in order of offset.
+    panels: Vec<Panel>,
     entries: Vec<Entry>,
 }
 
+/// Tells which of its columns have entries for a buffer's bytes, in one small table and no branch.
 #[derive(Debug)]
-struct Column {
-    offset: usize,
-    /// The entries for byte `b` are `starts[b]..starts[b + 1]`.
-    starts: [u32; 257],
+struct Panel {
+    offsets: Vec<u8>,
+    /// For each byte, a bit for each column.
+    columns_with: [u64; 256],
+    /// The entries of a column for byte `b` are `starts[b]..starts[b + 1]`.
+    starts: Vec<[u32; 257]>,
 }
 
 /// Up to eight bytes of a literal. Bits outside `mask` are ignored, which also ignores case.
@@ -24,6 +29,7 @@ struct Column {
 struct Entry {
     word: u64,
     mask: u64,
+    start: u32,
     rule: RuleId,
 }
 
@@ -35,44 +41,70 @@ impl PositionTable {
                 if literal.caseless && byte.is_ascii_alphabetic() { !0x20 } else { 0xff }
             };
             let mask = first_word(&literal.bytes.iter().map(byte_mask).collect::<Vec<u8>>());
-            let entry = Entry { word: first_word(&literal.bytes) & mask, mask, rule };
-            let first = literal.bytes[0];
-            let other_case = (byte_mask(&first) != 0xff).then_some(first ^ 0x20);
+            let word = first_word(&literal.bytes) & mask;
+            let rarest = (0..literal.bytes.len())
+                .rev()
+                .max_by_key(|&at| rarity::of_byte(literal.bytes[at]))
+                .unwrap_or(0);
+            let key = literal.bytes[rarest];
+            let other_case = (byte_mask(&key) != 0xff).then_some(key ^ 0x20);
             for end in literal.bounds.min_end..=literal.bounds.max_end {
-                if let Some(offset) = (end as usize).checked_sub(literal.bytes.len()) {
-                    let keys = [first].into_iter().chain(other_case);
-                    by_offset.entry(offset).or_default().extend(keys.map(|key| (key, entry)));
+                if let Some(start) = end.checked_sub(literal.bytes.len() as u32) {
+                    let keys = [key].into_iter().chain(other_case);
+                    let entries = keys.map(|key| (key, Entry { word, mask, start, rule }));
+                    by_offset.entry(start as usize + rarest).or_default().extend(entries);
                 }
             }
         }
         let mut table = Self::default();
-        for (offset, mut keyed) in by_offset {
+        for (column, (offset, mut keyed)) in by_offset.into_iter().enumerate() {
+            if column % 64 == 0 {
+                table.panels.push(Panel {
+                    offsets: Vec::new(),
+                    columns_with: [0; 256],
+                    starts: Vec::new(),
+                });
+            }
+            let panel = &mut table.panels[column / 64];
             keyed.sort_by_key(|&(key, _)| key);
             let before = |byte: usize| keyed.partition_point(|&(key, _)| usize::from(key) < byte);
-            let starts = std::array::from_fn(|byte| (table.entries.len() + before(byte)) as u32);
-            table.columns.push(Column { offset, starts });
-            table.entries.extend(keyed.iter().map(|&(_, entry)| entry));
+            panel.offsets.push(offset as u8);
+            panel
+                .starts
+                .push(std::array::from_fn(|byte| (table.entries.len() + before(byte)) as u32));
+            for (key, entry) in keyed {
+                panel.columns_with[usize::from(key)] |= 1 << (column % 64);
+                table.entries.push(entry);
+            }
         }
         table
     }
 
+    #[inline]
     pub(super) fn find(&self, bytes: &[u8], mut found: impl FnMut(RuleId)) {
-        for column in &self.columns {
-            let Some(&byte) = bytes.get(column.offset) else { return };
-            let (start, end) =
-                (column.starts[usize::from(byte)], column.starts[usize::from(byte) + 1]);
-            if start != end {
-                let word = first_word(&bytes[column.offset..]);
-                let entries = self.entries[start as usize..end as usize].iter();
-                entries
-                    .filter(|entry| word & entry.mask == entry.word)
-                    .for_each(|entry| found(entry.rule));
+        for panel in &self.panels {
+            let (mut columns, mut column) = (0, 1_u64);
+            for &byte in panel.offsets.iter().map_while(|&offset| bytes.get(usize::from(offset))) {
+                columns |= panel.columns_with[usize::from(byte)] & column;
+                column <<= 1;
+            }
+            while columns != 0 {
+                let column = columns.trailing_zeros() as usize;
+                columns &= columns - 1;
+                let (starts, byte) =
+                    (&panel.starts[column], usize::from(bytes[usize::from(panel.offsets[column])]));
+                for entry in &self.entries[starts[byte] as usize..starts[byte + 1] as usize] {
+                    if first_word(&bytes[entry.start as usize..]) & entry.mask == entry.word {
+                        found(entry.rule);
+                    }
+                }
             }
         }
     }
 }
 
 /// The first eight bytes, padded with zeros.
+#[inline]
 fn first_word(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
         Some(&chunk) => u64::from_le_bytes(chunk),

@@ -20,6 +20,8 @@ const MAX_POSITIONS: u32 = 12;
 const MAX_SIZES: u64 = 48;
 /// A literal with fewer bits of rarity turns up by chance too often to be worth a scan.
 const WEAK_BITS: u32 = 26;
+/// With this many, an author's `fast_pattern` is trusted to be rarer than it looks.
+const HINTED_BITS: u32 = 22;
 const UNBOUNDED: i64 = u32::MAX as i64;
 
 /// Buffers that take few values, so that no literal in them is rare.
@@ -96,7 +98,8 @@ pub(super) fn choose<'a>(rule: &'a Rule, compiled: &CompiledRule) -> (Option<Tar
             None => inspection.buffer == Buffer::Payload && !on_transactions,
         })
     };
-    let choices = inspections().flat_map(|inspection| choices(inspection, compiled.scope));
+    let choices = inspections()
+        .flat_map(|inspection| choices(inspection, compiled.scope, room(rule, inspection)));
     let best = choices.max_by_key(|choice| choice.merit);
     let sized = || {
         let payload = rule.conditions.iter().filter_map(|condition| match condition.value {
@@ -123,12 +126,7 @@ pub(super) fn choose<'a>(rule: &'a Rule, compiled: &CompiledRule) -> (Option<Tar
         return sized().unwrap_or((latest.map(|buffer| (buffer, &[][..])), Trigger::Always));
     };
     let buffer = Some(best.target);
-    let literal = Literal {
-        bytes: best.bytes.into(),
-        caseless: best.caseless,
-        bounds: best.bounds,
-        is_weak: best.bits < WEAK_BITS || best.bytes.len() < 4,
-    };
+    let literal = best.literal();
     if !literal.is_weak {
         (buffer, Trigger::Scan(literal))
     } else if literal.bounds.is_fixed() {
@@ -142,6 +140,37 @@ pub(super) fn choose<'a>(rule: &'a Rule, compiled: &CompiledRule) -> (Option<Tar
     }
 }
 
+/// A rare raw literal of a rule on transactions. Until its stream has shown it, the rule cannot match.
+pub(super) fn witness(rule: &Rule) -> Option<Trigger> {
+    let raw = rule.inspections.iter().filter(|inspection| {
+        inspection.buffer == Buffer::Payload
+            && inspection.transforms.is_empty()
+            && !inspection.allows_absence()
+    });
+    let choices = raw.flat_map(|inspection| choices(inspection, Scope::Stream, UNBOUNDED));
+    let literal = choices.max_by_key(|choice| choice.merit)?.literal();
+    (!literal.is_weak).then_some(Trigger::Scan(literal))
+}
+
+impl Choice<'_> {
+    fn literal(&self) -> Literal {
+        let is_weak = self.bits < WEAK_BITS || self.bytes.len() < 4;
+        Literal { bytes: self.bytes.into(), caseless: self.caseless, bounds: self.bounds, is_weak }
+    }
+}
+
+/// The most bytes that `dsize` allows a payload.
+fn room(rule: &Rule, inspection: &Inspection) -> i64 {
+    let is_plain_payload = inspection.buffer == Buffer::Payload && inspection.transforms.is_empty();
+    let sizes = rule.conditions.iter().filter_map(|condition| match condition.value {
+        Condition::Packet(PacketNumber::PayloadSize, size) if is_plain_payload && !size.negated => {
+            Some(size.high)
+        }
+        _ => None,
+    });
+    sizes.fold(UNBOUNDED as u64, u64::min) as i64
+}
+
 fn few_sizes(size: Comparison) -> Option<RangeInclusive<u32>> {
     let few = !size.negated && size.high.checked_sub(size.low)? < MAX_SIZES;
     few.then_some(u32::try_from(size.low).ok()?..=u32::try_from(size.high).ok()?)
@@ -152,12 +181,12 @@ fn is_body(buffer: Buffer) -> bool {
 }
 
 /// Each content that must be present, with the bounds that the steps before it imply.
-fn choices(inspection: &Inspection, scope: Scope) -> impl Iterator<Item = Choice<'_>> {
+fn choices(inspection: &Inspection, scope: Scope, room: i64) -> impl Iterator<Item = Choice<'_>> {
     let mut cursor = (0, 0);
     inspection.steps.iter().filter_map(move |step| match &step.value {
         Step::Content(content) if !content.negated => {
             cursor = possible_ends(content, cursor);
-            let (min_end, max_end) = (cursor.0 as u32, cursor.1 as u32);
+            let (min_end, max_end) = (cursor.0 as u32, cursor.1.min(room) as u32);
             let bounds = match scope {
                 Scope::Stream | Scope::StreamOnly => Bounds::ANYWHERE,
                 _ => Bounds { min_end, max_end, at_end: content.at_end },
@@ -231,8 +260,8 @@ fn choice<'a>(
     if bounds.is_fixed() || bounds.at_end {
         bonus += 8;
     }
-    if content.fast_pattern.is_some() && bits >= WEAK_BITS {
-        bonus += 40;
+    if content.fast_pattern.is_some() && bits >= HINTED_BITS && bytes.len() >= 4 {
+        bonus += 64;
     }
     caseless &= bytes.iter().any(u8::is_ascii_alphabetic);
     let choice = Choice {

@@ -135,7 +135,46 @@ fn compile(steps: &[Located<Step>]) -> Box<[Instruction]> {
         }
     }
     instructions.reverse();
-    instructions.into()
+    if first_variable.is_none() { cheapest_chain_first(instructions) } else { instructions.into() }
+}
+
+/// Instructions that pass the cursor on form a chain. Without variables, chains can run in any order.
+fn cheapest_chain_first(instructions: Vec<Instruction>) -> Box<[Instruction]> {
+    let mut chains: Vec<Vec<Instruction>> = Vec::new();
+    for instruction in instructions {
+        match chains.last_mut() {
+            Some(chain)
+                if instruction.reads_cursor || chain[chain.len() - 1].operation.leads_on() =>
+            {
+                chain.push(instruction)
+            }
+            _ => chains.push(vec![instruction]),
+        }
+    }
+    // A chain that reads the cursor from the start must find it at the start.
+    let cost =
+        |chain: &[Instruction]| chain.iter().map(|instruction| instruction.operation.cost()).max();
+    chains.sort_by_key(|chain| cost(chain).filter(|_| !chain[0].reads_cursor));
+    chains.into_iter().flatten().collect()
+}
+
+impl Operation {
+    fn leads_on(&self) -> bool {
+        matches!(self, Self::Capture { .. })
+    }
+
+    /// 0 if it looks at a few bytes, 1 if it may search the whole buffer, and 2 if it does more.
+    fn cost(&self) -> u8 {
+        match self {
+            Self::Content(content) => (content.reach.is_none() && !content.at_end).into(),
+            Self::Regex { .. }
+            | Self::Capture { .. }
+            | Self::Base64 { .. }
+            | Self::Entropy(_)
+            | Self::Asn1(_) => 2,
+            _ => 0,
+        }
+    }
 }
 
 fn capture(step: &Step) -> Option<Operation> {

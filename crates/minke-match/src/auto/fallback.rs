@@ -8,9 +8,10 @@
 //! side of its stretch, and keeps the matches whose samples are inside.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::cost::{self, Cost};
-use super::keys::{Key, REACH};
+use super::keys::REACH;
 use super::literals::Literals;
 use super::output::{Found, Output, Stop};
 use super::trie::{ROOT, State, Trie};
@@ -27,22 +28,31 @@ const SETS: usize = 2048;
 
 #[derive(Clone)]
 pub(super) struct Fallback {
-    trie: Trie,
+    trie: OnceLock<Trie>,
     /// For each pattern, where its sample is in it when it starts at an even and at an odd position.
     samples: Box<[[i8; 2]]>,
 }
 
 impl Fallback {
-    pub(super) fn new(patterns: &[Pattern], keys: &[Key]) -> Option<Self> {
+    /// Each of `places` is a pattern, the parity of its start, and where its sample is then.
+    pub(super) fn new(
+        patterns: &[Pattern],
+        places: impl Iterator<Item = (u32, usize, i8)>,
+    ) -> Option<Self> {
         let total: usize = patterns.iter().map(|pattern| pattern.bytes.len()).sum();
         (total <= MAX_TOTAL_BYTES).then(|| {
             let mut samples: Box<[_]> = vec![[0; 2]; patterns.len()].into();
-            for key in keys {
-                samples[key.pattern as usize][key.sample().rem_euclid(2) as usize] =
-                    key.sample() as i8;
-            }
-            Self { trie: Trie::new(patterns), samples }
+            places.for_each(|(pattern, parity, sample)| samples[pattern as usize][parity] = sample);
+            Self { trie: OnceLock::new(), samples }
         })
+    }
+
+    pub(super) fn prepare(&self, literals: &Literals) {
+        self.trie(literals);
+    }
+
+    fn trie(&self, literals: &Literals) -> &Trie {
+        self.trie.get_or_init(|| Trie::new(&literals.each().map(Pattern::new).collect::<Vec<_>>()))
     }
 
     /// Searches from `start` until it has run `credit` into debt, and says where it stopped. Both
@@ -58,7 +68,8 @@ impl Fallback {
     ) -> Result<usize, Stop> {
         let owned = start..usize::MAX;
         let mut run = Run {
-            fallback: self,
+            trie: self.trie(literals),
+            samples: &self.samples,
             literals,
             haystack,
             owned,
@@ -83,7 +94,7 @@ impl Fallback {
         // Finish the matches that are under way.
         run.owned.end = at;
         for past in at..haystack.len() {
-            if !self.trie.is_as_deep_as(run.state, past - at + 1) {
+            if !run.trie.is_as_deep_as(run.state, past - at + 1) {
                 break;
             }
             run.read(past..past + 1, output)?;
@@ -93,7 +104,7 @@ impl Fallback {
     }
 
     pub(super) fn memory_usage(&self) -> usize {
-        self.trie.memory_usage() + size_of_val(&*self.samples)
+        self.trie.get().map_or(0, Trie::memory_usage) + size_of_val(&*self.samples)
     }
 }
 
@@ -109,7 +120,8 @@ impl Transition {
 }
 
 struct Run<'a> {
-    fallback: &'a Fallback,
+    trie: &'a Trie,
+    samples: &'a [[i8; 2]],
     literals: &'a Literals,
     haystack: &'a [u8],
     /// The samples whose matches are reported.
@@ -142,8 +154,8 @@ impl Run<'_> {
             } else {
                 self.older[set] = newer;
                 misses += 1;
-                state = self.fallback.trie.step(state, byte);
-                let has_patterns = self.fallback.trie.patterns(state).next().is_some();
+                state = self.trie.step(state, byte);
+                let has_patterns = self.trie.patterns(state).next().is_some();
                 self.newer[set] = Transition { from: from | u32::from(has_patterns), to: state };
                 self.rows[set] = self.hash(state) as u16;
             }
@@ -162,10 +174,10 @@ impl Run<'_> {
 
     #[inline(always)]
     fn report(&self, state: State, end: usize, output: &mut Output) -> Result<(), Stop> {
-        for pattern in self.fallback.trie.patterns(state) {
+        for pattern in self.trie.patterns(state) {
             let start = end - self.literals.length(pattern);
-            let sample = start
-                .wrapping_add_signed(self.fallback.samples[pattern as usize][start % 2].into());
+            let sample =
+                start.wrapping_add_signed(self.samples[pattern as usize][start % 2].into());
             if self.owned.contains(&sample)
                 && self.literals.has_its_case_at(pattern, self.haystack, start)
             {

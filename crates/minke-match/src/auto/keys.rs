@@ -19,7 +19,7 @@ const SAMPLE: usize = 200_000;
 const RUN_PENALTY: i32 = 1 << 16;
 
 /// Text that traffic and files are full of. It counts as `BACKGROUND_WEIGHT` patterns.
-const BACKGROUND: &[u8] = include_bytes!("background.txt");
+pub(super) const BACKGROUND: &[u8] = include_bytes!("background.txt");
 const BACKGROUND_WEIGHT: u16 = 64;
 
 #[derive(Clone, Copy, Debug)]
@@ -143,7 +143,7 @@ impl Census {
 }
 
 /// Roughly, in bits, how unexpected each byte is in mixed text and binary data, case aside.
-const SURPRISE: [u8; 256] = {
+pub(super) const SURPRISE: [u8; 256] = {
     let mut table = [0; 256];
     let mut byte = 0;
     while byte < table.len() {

@@ -38,6 +38,12 @@ impl Literals {
         Self { places: places.collect(), bytes: bytes.into() }
     }
 
+    pub(super) fn each(&self) -> impl Iterator<Item = &[u8]> {
+        self.places
+            .iter()
+            .map(|place| &self.bytes[place.start as usize..][..place.length_and_case as usize / 2])
+    }
+
     #[inline(always)]
     pub(super) fn length(&self, pattern: u32) -> usize {
         self.places.get(pattern as usize).map_or(0, |place| place.length_and_case as usize / 2)

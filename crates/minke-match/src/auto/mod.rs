@@ -15,6 +15,8 @@
 //! The sieve looks only at *samples*, the even positions of the input. Each pattern therefore has
 //! two [`keys`], one for each way that it can lie across them.
 //!
+//! A small set whose patterns have rare bytes needs none of that, and is left to [`few`].
+//!
 //! Any filter can be defeated by someone who knows the patterns. A search keeps account of its work
 //! in [`cost`], and hands input that is too dear to the automaton in [`fallback`].
 
@@ -22,9 +24,11 @@ mod cost;
 mod crowd;
 mod directory;
 mod fallback;
+mod few;
 mod keyed;
 mod keys;
 mod literals;
+mod nibbles;
 mod output;
 mod runs;
 mod shape;
@@ -40,6 +44,7 @@ use std::ops::ControlFlow;
 
 use self::cost::Account;
 use self::fallback::Fallback;
+use self::few::Few;
 use self::keyed::Keyed;
 use self::literals::Literals;
 use self::output::{Output, Sink, Stop};
@@ -53,6 +58,7 @@ use crate::{InstructionSet, Match, Pattern};
 #[derive(Clone)]
 pub(crate) struct Auto {
     cpu: Cpu,
+    few: Option<Few>,
     keyed: Option<Keyed>,
     tiny: Option<Tiny>,
     runs: Option<Runs>,
@@ -90,10 +96,35 @@ impl Passed {
 
 impl Auto {
     pub(crate) fn new(patterns: &[Pattern], cpu: Cpu) -> Self {
+        match Few::if_suitable(patterns) {
+            Some(few) => Self::for_few(few, patterns, cpu),
+            None => Self::for_any(patterns, cpu),
+        }
+    }
+
+    /// Builds the automaton now, which the first search that needs it would otherwise do.
+    pub(crate) fn prepared(self) -> Self {
+        self.fallback.iter().for_each(|fallback| fallback.prepare(&self.literals));
+        self
+    }
+
+    fn for_few(few: Few, patterns: &[Pattern], cpu: Cpu) -> Self {
+        let samples = few
+            .samples()
+            .flat_map(|(pattern, offset)| [0, 1].map(|parity| (pattern, parity, offset as i8)));
+        let (fallback, literals) = (Fallback::new(patterns, samples), Literals::new(patterns));
+        Self { cpu, few: Some(few), keyed: None, tiny: None, runs: None, fallback, literals }
+    }
+
+    fn for_any(patterns: &[Pattern], cpu: Cpu) -> Self {
         let keys = keys::choose(patterns);
+        let samples = keys
+            .iter()
+            .map(|key| (key.pattern, key.sample().rem_euclid(2) as usize, key.sample() as i8));
         Self {
             cpu,
-            fallback: Fallback::new(patterns, &keys),
+            few: None,
+            fallback: Fallback::new(patterns, samples),
             keyed: Keyed::new(patterns, keys),
             tiny: Tiny::new(patterns),
             runs: Runs::new(patterns),
@@ -129,6 +160,9 @@ impl Auto {
     #[inline(always)]
     fn first_round(&self, simd: impl Simd, input: &[u8], passed: &mut Passed) {
         let sweeper = Sweeper::new(simd, input);
+        if let Some(few) = &self.few {
+            sweeper.sweep(&few.filter, &mut passed.samples);
+        }
         if let Some(keyed) = &self.keyed {
             sweeper.sweep(&keyed.sieve, &mut passed.samples);
         }
@@ -142,6 +176,9 @@ impl Auto {
 
     #[inline(always)]
     fn examine(&self, block: Block, passed: &Passed, output: &mut Output) -> Result<(), Stop> {
+        if let Some(few) = &self.few {
+            few.examine(block, &passed.samples, &self.literals, output)?;
+        }
         if let Some(keyed) = &self.keyed {
             keyed.examine(block, &passed.samples, &self.literals, output)?;
         }
@@ -165,7 +202,8 @@ impl Auto {
     }
 
     pub(crate) fn memory_usage(&self) -> usize {
-        self.keyed.as_ref().map_or(0, Keyed::memory_usage)
+        self.few.as_ref().map_or(0, Few::memory_usage)
+            + self.keyed.as_ref().map_or(0, Keyed::memory_usage)
             + self.tiny.as_ref().map_or(0, Tiny::memory_usage)
             + self.runs.as_ref().map_or(0, Runs::memory_usage)
             + self.fallback.as_ref().map_or(0, Fallback::memory_usage)

@@ -83,11 +83,12 @@ proptest! {
     ) {
         let haystack: Vec<u8> =
             pieces.iter().flat_map(|(which, gap)| [&which.get(&literals).0[..], gap].concat()).collect();
-        let auto = Auto::new(&patterns(&literals), Cpu::Portable);
-        let expected = naive(&literals, &haystack);
-        prop_assert_eq!(&search_in_turns(Emulated::<4>, &auto, &haystack, &turns), &expected);
-        prop_assert_eq!(&search_in_turns(Emulated::<8>, &auto, &haystack, &[Some(1)]), &expected);
-        prop_assert_eq!(&search_in_turns(Emulated::<16>, &auto, &haystack, &[None]), &expected);
+        let (patterns, expected) = (patterns(&literals), naive(&literals, &haystack));
+        for auto in [Auto::for_any(&patterns, Cpu::Portable), Auto::for_few(Few::new(&patterns), &patterns, Cpu::Portable)] {
+            prop_assert_eq!(&search_in_turns(Emulated::<4>, &auto, &haystack, &turns), &expected);
+            prop_assert_eq!(&search_in_turns(Emulated::<8>, &auto, &haystack, &[Some(1)]), &expected);
+            prop_assert_eq!(&search_in_turns(Emulated::<16>, &auto, &haystack, &[None]), &expected);
+        }
     }
 }
 
@@ -121,4 +122,16 @@ fn ruinous_input_goes_to_the_automaton_however_patient_the_account_is() {
     (0..20).for_each(|_| account.settle(0));
     account.charge_block(100 * BLOCK, 0);
     assert!(account.overdraft(0).is_some_and(|credit| credit > 75 * BLOCK));
+}
+
+#[test]
+fn only_small_sets_with_rare_bytes_do_without_the_sieve() {
+    let is_few = |literals: &[&[u8]]| {
+        Few::if_suitable(&literals.iter().map(|bytes| Pattern::new(bytes)).collect::<Vec<_>>())
+            .is_some()
+    };
+    assert!(is_few(&[b"xmrig", b"\x7fELF", b"${jndi:"]));
+    assert!(!is_few(&[b"xmrig", b"e"]));
+    assert!(!is_few(&[b"xmrig", b"\0\0\0\0"]));
+    assert!(!is_few(&[&b"xmrig"[..]; 100]));
 }

@@ -1,13 +1,16 @@
 //! Skips the positions at which no pattern of one to three bytes starts.
 
-use std::array::from_fn;
-
+use super::nibbles::{Gram, Nibbles};
 use super::sweep::{Candidates, Filter, Step, Sweeper};
-use super::tiny::{DEPTH, Spelling};
+use super::tiny::Spelling;
 use crate::vector::{Simd, Table};
 
 /// Up to this many spellings, classes of nibbles let little through that does not match.
 const FEW: usize = 24;
+/// Up to this many they are tried, and kept if they pass less than this share of positions. At that
+/// rate the candidates cost what the lookups of [`Pairs`] do.
+const MANY: usize = 256;
+const HIGHEST_PASS_RATE: f32 = 0.03;
 
 #[derive(Clone)]
 pub(super) enum TinyFilter {
@@ -17,11 +20,13 @@ pub(super) enum TinyFilter {
 
 impl TinyFilter {
     pub(super) fn new(spellings: &[Spelling]) -> Self {
-        if spellings.len() <= FEW {
-            Self::Nibbles(Nibbles::new(spellings))
-        } else {
-            Self::Pairs(Pairs::new(spellings))
-        }
+        let gram = |spelling: &Spelling| {
+            Gram::new(&spelling.bytes.into_iter().flatten().collect::<Vec<u8>>(), |_| 0)
+        };
+        (spellings.len() <= MANY)
+            .then(|| Nibbles::new(&spellings.iter().map(gram).collect::<Vec<_>>()).0)
+            .filter(|nibbles| spellings.len() <= FEW || nibbles.pass_rate() < HIGHEST_PASS_RATE)
+            .map_or_else(|| Self::Pairs(Pairs::new(spellings)), Self::Nibbles)
     }
 
     #[inline(always)]
@@ -37,60 +42,6 @@ impl TinyFilter {
             Self::Nibbles(_) => 0,
             Self::Pairs(pairs) => size_of_val(pairs.0.words()),
         }
-    }
-}
-
-/// For each of the three bytes and each of its halves, a bit for each of eight classes of patterns
-/// that may have it. It needs only shuffles.
-#[derive(Clone)]
-pub(super) struct Nibbles([[[u8; 16]; 2]; DEPTH]);
-
-impl Nibbles {
-    /// Puts each spelling in the one of eight classes whose share of all inputs grows least by it.
-    fn new(spellings: &[Spelling]) -> Self {
-        type Class = [[u16; 2]; DEPTH];
-        let size = |class: &Class| {
-            class.as_flattened().iter().map(|halves| halves.count_ones()).product::<u32>()
-        };
-        let mut classes = [Class::default(); 8];
-        let mut shortest_first = spellings.to_vec();
-        shortest_first.sort_by_key(|spelling| spelling.bytes.iter().flatten().count());
-        for spelling in shortest_first {
-            let halves = spelling.bytes.map(|byte| {
-                byte.map_or([u16::MAX; 2], |byte| [1 << (byte & 15), 1 << (byte >> 4)])
-            });
-            let joined = |class: &Class| -> Class {
-                from_fn(|at| from_fn(|half| class[at][half] | halves[at][half]))
-            };
-            if let Some(class) =
-                classes.iter_mut().min_by_key(|class| size(&joined(class)) - size(class))
-            {
-                *class = joined(class);
-            }
-        }
-        let having = |at: usize, half: usize, value: usize| {
-            classes.iter().rfold(0, |bits, class| bits << 1 | (class[at][half] >> value & 1) as u8)
-        };
-        Self(from_fn(|at| from_fn(|half| from_fn(|value| having(at, half, value)))))
-    }
-}
-
-impl Filter for Nibbles {
-    type Words<S: Simd> = ();
-
-    #[inline(always)]
-    fn fetch<S: Simd>(&self, _: S, _: &[u8]) {}
-
-    #[inline(always)]
-    fn sift<S: Simd>(&self, mut step: Step<S>, (): ()) {
-        let simd = step.simd;
-        let mut classes = simd.splat(u32::MAX);
-        for (at, &[low, high]) in self.0.iter().enumerate() {
-            let bytes = step.load(at);
-            let high = simd.look_up_nibbles(high, simd.shift_right(bytes, simd.splat(4)));
-            classes = simd.and(classes, simd.and(simd.look_up_nibbles(low, bytes), high));
-        }
-        step.note_bits(simd.nonzero_bytes(classes));
     }
 }
 

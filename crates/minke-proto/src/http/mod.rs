@@ -47,3 +47,9 @@ pub(crate) const PROTOCOL: Protocol = Protocol {
     records: record::records,
     describe_for_alert: |transaction, _, record| record::describe(transaction, record),
 };
+
+/// The field whose prefilter serves `field` too. Those of a body mostly have the same bytes.
+pub fn stand_in(field: minke_rules::FieldId) -> minke_rules::FieldId {
+    let is_body = [fields::REQUEST_BODY, fields::RESPONSE_BODY, fields::ANY_BODY].contains(&field);
+    if is_body { crate::file::DATA } else { field }
+}

@@ -99,14 +99,14 @@ fn look_up<'a>(
             }
         }
     }
-    let dataset = draft.context.datasets.define(spec, draft.file)?;
+    let dataset = draft.context.datasets_in_order()?.define(spec, draft.file)?;
     draft.search(Step::Lookup(Lookup { dataset, command }))
 }
 
 /// `filemd5` and its kin, which test the digest in `buffer`.
 pub(super) fn digests(draft: &mut Draft<'_>, buffer: Buffer, length: usize, text: &str) -> Parsed {
     let (negated, file) = negation(text);
-    let dataset = draft.context.datasets.digests(unquoted(file), length, draft.file)?;
+    let dataset = draft.context.datasets_in_order()?.digests(unquoted(file), length, draft.file)?;
     let lookup = Lookup { dataset, command: LookupCommand::Test(!negated) };
     draft.searches.push_alone(buffer, draft.locate(Step::Lookup(lookup)));
     Ok(())

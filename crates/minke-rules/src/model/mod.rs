@@ -6,6 +6,7 @@ mod effect;
 mod header;
 mod inspection;
 mod step;
+mod text;
 mod threshold;
 mod transform;
 
@@ -16,6 +17,7 @@ pub use dataset::*;
 pub use effect::*;
 pub use header::*;
 pub use inspection::*;
+pub use text::RuleText;
 pub use threshold::*;
 pub use transform::*;
 
@@ -90,13 +92,16 @@ pub struct RuleInfo {
     pub category: Option<Arc<str>>,
     /// From 1, the most urgent: the rule's `priority`, else its class's, else 3.
     pub priority: u8,
-    /// The `metadata` as keys and values, in the order written. Equal strings are shared.
-    pub metadata: Vec<(Arc<str>, Arc<str>)>,
+    /// The `metadata` as keys and values, in the order written. Equal pairs are shared.
+    pub metadata: Vec<Metadata>,
     /// Each `reference`, as a URL.
     pub references: Vec<Box<str>>,
     /// The side that `target` names as the victim.
     pub target: Option<Side>,
 }
+
+/// A key and its value.
+pub type Metadata = Arc<(Box<str>, Box<str>)>;
 
 /// One end of a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -126,7 +131,7 @@ pub struct Origin {
     /// The rule's first line, from 1.
     pub line: u32,
     /// The rule as written, with its indentation and any continued lines.
-    pub text: Box<str>,
+    pub text: RuleText,
 }
 
 /// A range of bytes in [`Origin::text`].

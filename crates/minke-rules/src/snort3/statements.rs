@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::source::{Line, Source, starts_rule};
 
 pub(crate) struct Statements<'a> {
-    source: &'a Source<'a>,
+    source: &'a Source,
     position: usize,
     /// The line that `position` is on.
     number: u32,
@@ -22,7 +22,7 @@ struct Statement {
 }
 
 impl<'a> Statements<'a> {
-    pub fn new(source: &'a Source<'a>) -> Self {
+    pub fn new(source: &'a Source) -> Self {
         Self { source, position: 0, number: 1 }
     }
 

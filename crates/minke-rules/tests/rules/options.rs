@@ -171,7 +171,7 @@ fn rules_share_what_they_repeat() {
     let [first, second] = &load(&(line(1) + &line(2))).rules[..] else { panic!() };
     assert!(Arc::ptr_eq(&first.header.source.addresses, &second.header.source.addresses));
     assert!(Arc::ptr_eq(&first.header.destination.ports, &second.header.destination.ports));
-    assert!(Arc::ptr_eq(&first.info.metadata[0].1, &second.info.metadata[0].1));
+    assert!(Arc::ptr_eq(&first.info.metadata[0], &second.info.metadata[0]));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The first two steps of detection: noting a batch's buffers, and scanning them.
 
+mod scan;
+
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -7,12 +9,16 @@ use minke_net::{Direction, Extent, PerDirection};
 use minke_proto::{Part, Recognition};
 use minke_rules::ProtocolId;
 
+use self::scan::Scanner;
 use crate::prefilter::{Hit, MAX_STREAM_LITERAL, Prefilter};
 use crate::transform::Workspace;
 use crate::{Database, Ends};
 
 /// A literal that crosses a segment boundary has at most this much on either side.
 const OVERLAP: usize = MAX_STREAM_LITERAL - 1;
+
+/// How many of a part's last jobs are searched for one on the same bytes.
+const REPEAT_REACH: usize = 4;
 
 /// Where some bytes are, for as long as their batch lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +71,8 @@ pub(crate) enum Cut {
     Pause,
     /// The side has had its say. What it says next starts afresh, but may complete a match.
     Turn,
+    /// The same, at the very end of a message.
+    Rest,
     /// Nothing later belongs with these bytes.
     Final,
 }
@@ -144,7 +152,7 @@ pub struct Plan<'db> {
     pub(crate) steps: Vec<Step>,
     jobs: Vec<Job<'db>>,
     hits: Vec<Hit>,
-    latest_hits: Vec<u32>,
+    scanner: Scanner,
     /// Each is taken when its step is evaluated.
     pub(crate) parts: Vec<RefCell<Option<Part>>>,
     arena: Vec<u8>,
@@ -154,8 +162,8 @@ pub struct Plan<'db> {
 impl<'db> Plan<'db> {
     /// An empty plan.
     pub fn new(database: &'db Database) -> Self {
-        let (steps, jobs, hits, latest_hits, parts, arena, workspace) = Default::default();
-        Self { database, steps, jobs, hits, latest_hits, parts, arena, workspace }
+        let (steps, jobs, hits, scanner, parts, arena, workspace) = Default::default();
+        Self { database, steps, jobs, hits, scanner, parts, arena, workspace }
     }
 
     /// Forgets the last batch.
@@ -184,8 +192,12 @@ impl<'db> Plan<'db> {
 
     /// Notes a packet whose payload is not, as it stands, the next piece of a stream.
     pub fn packet(&mut self, origin: &Origin, payload: Place, view: View) {
-        let haystack =
-            if view == View::Hidden { Haystack::Nothing } else { Haystack::Raw(payload) };
+        let (Place::Frames(extent) | Place::Arena(extent)) = payload;
+        let haystack = if view == View::Hidden || extent.is_empty() {
+            Haystack::Nothing
+        } else {
+            Haystack::Raw(payload)
+        };
         let jobs = self.raw_jobs(origin, haystack);
         self.steps.push(Step::Bytes { place: payload, jobs, packet: Some(view), stream: None });
     }
@@ -252,7 +264,7 @@ impl<'db> Plan<'db> {
         let phase = &mut tails.0[direction].phase;
         if *phase == Phase::Speaking {
             *phase = if exactly { Phase::Done } else { Phase::Interrupted };
-            self.steps.push(Step::Cut(direction, Cut::Turn));
+            self.steps.push(Step::Cut(direction, if exactly { Cut::Rest } else { Cut::Turn }));
         }
     }
 
@@ -277,7 +289,14 @@ impl<'db> Plan<'db> {
             for (pipeline, prefilter) in
                 groups.for_field((part.protocol, part.direction, Some(field)))
             {
+                // A body is often two or three fields at once, and they share a prefilter.
+                let is_repeated = |job: &Job| {
+                    std::ptr::eq(job.prefilter, prefilter)
+                        && matches!(job.haystack, Haystack::Buffer { index, .. } if std::ptr::eq(part.buffer(index as usize), bytes))
+                };
+                let mut latest = self.jobs[first_job as usize..].iter().rev().take(REPEAT_REACH);
                 let haystack = match pipeline.run(bytes, &mut self.workspace) {
+                    Some(_) if pipeline.is_empty() && latest.any(is_repeated) => continue,
                     Some(_) if pipeline.is_empty() => Haystack::Buffer { part: index, index: at },
                     Some(transformed) => Haystack::Raw(keep(&mut self.arena, transformed)),
                     None => continue,
@@ -297,25 +316,6 @@ impl<'db> Plan<'db> {
         self.steps.push(Step::Finished(protocol, transaction));
     }
 
-    /// Finds the literals in every buffer noted.
-    pub fn scan(&mut self, frames: &[u8]) {
-        for job in self.jobs.iter_mut().filter(|job| job.prefilter.scans()) {
-            let bytes = match job.haystack {
-                Haystack::Raw(place) => place.bytes(frames, &self.arena),
-                Haystack::Buffer { part, index } => self.parts[part as usize]
-                    .get_mut()
-                    .as_ref()
-                    .map_or(&[][..], |part| buffer(part, index)),
-                Haystack::Nothing => &[],
-            };
-            if !bytes.is_empty() {
-                let first = self.hits.len() as u32;
-                job.prefilter.scan(bytes, &mut self.hits, &mut self.latest_hits);
-                job.hits = first..self.hits.len() as u32;
-            }
-        }
-    }
-
     pub(crate) fn jobs(&self, range: &Range<u32>) -> &[Job<'db>] {
         &self.jobs[range.start as usize..range.end as usize]
     }
@@ -329,7 +329,9 @@ impl<'db> Plan<'db> {
         let prefilters =
             self.database.groups.for_payload(&origin.ends, origin.direction, origin.recognition);
         for prefilter in prefilters.into_iter().flatten() {
-            self.jobs.push(Job { prefilter, haystack, hits: 0..0 });
+            if prefilter.minds_nothing || !matches!(haystack, Haystack::Nothing) {
+                self.jobs.push(Job { prefilter, haystack, hits: 0..0 });
+            }
         }
         first..self.jobs.len() as u32
     }
@@ -350,8 +352,4 @@ fn keep(arena: &mut Vec<u8>, bytes: &[u8]) -> Place {
     let start = arena.len() as u32;
     arena.extend_from_slice(bytes);
     Place::Arena(Extent { start, end: arena.len() as u32 })
-}
-
-pub(crate) fn buffer(part: &Part, index: u32) -> &[u8] {
-    part.buffers().nth(index as usize).map_or(&[], |(_, bytes)| bytes)
 }

@@ -1,0 +1,113 @@
+//! A filter on three bytes that needs only shuffles, and so costs a tenth of a table lookup.
+//!
+//! Its entries are sorted into eight classes. For each of the three bytes and each of its halves, a
+//! table has a bit for each class that may have it. That suits few entries, or similar ones.
+
+use std::array::from_fn;
+
+use super::keys::{BACKGROUND, SURPRISE};
+use super::sweep::{Filter, Step};
+use crate::vector::Simd;
+
+pub(super) const WIDTH: usize = 3;
+pub(super) const CLASSES: usize = 8;
+
+/// The values that each half of each of three bytes may have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gram([[u16; 2]; WIDTH]);
+
+impl Gram {
+    /// Up to three bytes, and anything after them. `ignored_bits` of each may differ.
+    pub(super) fn new(bytes: &[u8], ignored_bits: impl Fn(u8) -> u8) -> Self {
+        Self(from_fn(|at| {
+            bytes.get(at).map_or([u16::MAX; 2], |&byte| {
+                [1 << (byte & 15), 1 << (byte >> 4) | 1 << ((byte ^ ignored_bits(byte)) >> 4)]
+            })
+        }))
+    }
+
+    fn joined(self, other: Self) -> Self {
+        Self(from_fn(|at| from_fn(|half| self.0[at][half] | other.0[at][half])))
+    }
+
+    /// How many inputs it stands for.
+    fn size(self) -> u32 {
+        self.0.as_flattened().iter().map(|halves| halves.count_ones()).product()
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Nibbles([[[u8; 16]; 2]; WIDTH]);
+
+impl Nibbles {
+    /// Puts each gram in the class that grows least by it, and says which that is.
+    pub(super) fn new(grams: &[Gram]) -> (Self, Vec<usize>) {
+        let (mut classes, mut class_of) = ([Gram::default(); CLASSES], vec![0; grams.len()]);
+        let mut widest_first: Vec<usize> = (0..grams.len()).collect();
+        widest_first.sort_by_key(|&index| std::cmp::Reverse(grams[index].size()));
+        for index in widest_first {
+            let growth =
+                |&class: &usize| classes[class].joined(grams[index]).size() - classes[class].size();
+            let class = (0..CLASSES).min_by_key(growth).unwrap_or(0);
+            (classes[class], class_of[index]) = (classes[class].joined(grams[index]), class);
+        }
+        let having = |at: usize, half: usize, value: usize| {
+            classes
+                .iter()
+                .rfold(0, |bits, class| bits << 1 | (class.0[at][half] >> value & 1) as u8)
+        };
+        (Self(from_fn(|at| from_fn(|half| from_fn(|value| having(at, half, value))))), class_of)
+    }
+
+    /// A bit for each class that admits the low three bytes of `word`.
+    #[inline(always)]
+    pub(super) fn classes(&self, word: u64) -> u8 {
+        (0..WIDTH)
+            .fold(u8::MAX, |classes, at| classes & self.admitting(at, (word >> (8 * at)) as u8))
+    }
+
+    /// A guess at the share of positions that pass: the worst of text, zeros and independent bytes.
+    pub(super) fn pass_rate(&self) -> f32 {
+        let passes =
+            |&[a, b, c]: &[u8; WIDTH]| self.classes(u32::from_le_bytes([a, b, c, 0]).into()) != 0;
+        let in_text = BACKGROUND.array_windows().filter(|gram| passes(gram)).count() as f32
+            / BACKGROUND.len() as f32;
+        let in_zeros = if passes(&[0; WIDTH]) { 0.1 } else { 0.0 };
+        let weight = |byte: u8| 1.0 / (1 << SURPRISE[usize::from(byte)]) as f32;
+        let total: f32 = (0..=u8::MAX).map(weight).sum();
+        let share = |at, class: usize| {
+            (0..=u8::MAX)
+                .filter(|&byte| self.admitting(at, byte) >> class & 1 == 1)
+                .map(weight)
+                .sum::<f32>()
+                / total
+        };
+        let by_chance: f32 =
+            (0..CLASSES).map(|class| (0..WIDTH).map(|at| share(at, class)).product::<f32>()).sum();
+        by_chance.max(in_text).max(in_zeros)
+    }
+
+    #[inline(always)]
+    fn admitting(&self, at: usize, byte: u8) -> u8 {
+        self.0[at][0][usize::from(byte & 15)] & self.0[at][1][usize::from(byte >> 4)]
+    }
+}
+
+impl Filter for Nibbles {
+    type Words<S: Simd> = ();
+
+    #[inline(always)]
+    fn fetch<S: Simd>(&self, _: S, _: &[u8]) {}
+
+    #[inline(always)]
+    fn sift<S: Simd>(&self, mut step: Step<S>, (): ()) {
+        let simd = step.simd;
+        let mut classes = simd.splat(u32::MAX);
+        for (at, &[low, high]) in self.0.iter().enumerate() {
+            let bytes = step.load(at);
+            let high = simd.look_up_nibbles(high, simd.shift_right(bytes, simd.splat(4)));
+            classes = simd.and(classes, simd.and(simd.look_up_nibbles(low, bytes), high));
+        }
+        step.note_bits(simd.nonzero_bytes(classes));
+    }
+}
