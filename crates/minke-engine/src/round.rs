@@ -41,11 +41,13 @@ pub(crate) struct Arrival {
 }
 
 impl Round {
+    #[inline]
     pub(crate) fn frame_of(&self, arrival: &Arrival) -> &Frame {
         &self.batch.frames()[arrival.frame as usize]
     }
 
     /// The bytes that a packet was decoded from.
+    #[inline]
     pub(crate) fn bytes_of(&self, arrival: &Arrival) -> &[u8] {
         match arrival.datagram {
             Some(extent) => extent.of(&self.datagrams),

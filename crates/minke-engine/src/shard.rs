@@ -74,25 +74,31 @@ impl Shards {
     }
 }
 
-/// The shards that a worker holds during one pass.
+/// The shards that a worker holds.
 pub(crate) struct Hand<'a> {
     shards: &'a Shards,
+    held: ShardSet,
     guards: Box<[Option<MutexGuard<'a, Shard>>; SHARDS]>,
 }
 
 impl<'a> Hand<'a> {
     pub(crate) fn new(shards: &'a Shards) -> Self {
-        Self { shards, guards: Box::new([const { None }; SHARDS]) }
+        Self { shards, held: ShardSet::default(), guards: Box::new([const { None }; SHARDS]) }
     }
 
-    /// Holds `set` while `pass` runs.
-    pub(crate) fn with<T>(&mut self, set: ShardSet, pass: impl FnOnce(&mut Self) -> T) -> T {
-        for shard in set.iter().map(usize::from) {
-            self.guards[shard] = Some(lock(&self.shards.0[shard].0));
+    /// Adds `set` to those that it holds.
+    pub(crate) fn take(&mut self, set: ShardSet) {
+        let missing = ShardSet(std::array::from_fn(|word| set.0[word] & !self.held.0[word]));
+        for shard in missing.iter() {
+            self.guards[usize::from(shard)] = Some(lock(&self.shards.0[usize::from(shard)].0));
+            self.held.insert(shard);
         }
-        let outcome = pass(self);
-        set.iter().for_each(|shard| self.guards[usize::from(shard)] = None);
-        outcome
+    }
+
+    pub(crate) fn release(&mut self) {
+        std::mem::take(&mut self.held)
+            .iter()
+            .for_each(|shard| self.guards[usize::from(shard)] = None);
     }
 }
 

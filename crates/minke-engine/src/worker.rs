@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use minke_detect::{Database, SharedMemory, Thresholds};
+use minke_net::FlowIndex;
 use minke_output::{OutputError, Outputs};
 
 use crate::budget::Budget;
@@ -11,7 +12,7 @@ use crate::judge::Judge;
 use crate::outbox::{Findings, Outbox};
 use crate::round::{Round, Sweep};
 use crate::schedule::Rank;
-use crate::shard::{Hand, ShardSet, Shards};
+use crate::shard::{Hand, ShardId, ShardSet, Shards};
 use crate::track::{Tracker, Work};
 use crate::{Settings, lock};
 
@@ -45,28 +46,31 @@ impl<'a> Commons<'a> {
 
 pub(crate) struct Worker<'a> {
     hand: Hand<'a>,
+    shares: bool,
     tracker: Tracker<'a>,
     judge: Judge<'a>,
 }
 
 impl<'a> Worker<'a> {
-    /// If it `holds_lines`, judging gives findings to publish. Otherwise it writes them itself.
+    /// If it `shares` the shards with others, judging gives findings to publish. Otherwise it writes its own lines.
     pub(crate) fn new(
         database: &'a Database,
         commons: &'a Commons<'a>,
         shards: &'a Shards,
-        holds_lines: bool,
+        shares: bool,
     ) -> Self {
-        let outbox = Outbox::new(commons.outputs.writer(), &commons.thresholds, holds_lines);
+        let outbox = Outbox::new(commons.outputs.writer(), &commons.thresholds, shares);
         Self {
             hand: Hand::new(shards),
+            shares,
             tracker: Tracker::new(database, commons),
             judge: Judge::new(database, commons, outbox),
         }
     }
 
     pub(crate) fn track(&mut self, round: &Round, shards: ShardSet) -> Box<Work<'a>> {
-        self.hand.with(shards, |hand| self.tracker.track(hand, round, shards))
+        self.hand.take(shards);
+        self.tracker.track(&mut self.hand, round, shards)
     }
 
     /// Judges work that has been scanned, and carries out the round's sweep if it has one.
@@ -76,36 +80,49 @@ impl<'a> Worker<'a> {
         work: Box<Work<'a>>,
         wait: &dyn Fn(Rank),
     ) -> Result<Option<Findings>, OutputError> {
-        let Self { hand, tracker, judge } = self;
         let shards = work.shards;
-        let mut settle = |hand: &mut Hand, tracker: &mut Tracker<'a>, work: Box<Work<'a>>| {
-            judge.judge(hand, round, &work, &mut tracker.parsers, wait);
-            tracker.recycle(work);
-            judge.outbox.writer.flush_if_full()
-        };
-        hand.with(shards, |hand| {
-            settle(hand, tracker, work)?;
-            let Some(sweep) = round.sweep else { return Ok(()) };
-            let mut ended = Vec::new();
-            for shard in shards.iter() {
-                let flows = &mut hand[shard].flows;
-                match sweep {
-                    Sweep::Expired(second) => flows.sweep(second),
-                    Sweep::All => flows.retire_all(),
-                }
-                while let Some(index) = flows.pop_retired() {
-                    let (flow, _) = flows.get(index);
-                    ended.push(((flow.started().nanos(), flow.id()), shard, index));
-                }
-            }
-            ended.sort_unstable();
-            ended.chunks(FLOWS_CLOSED_AT_ONCE).try_for_each(|flows| {
-                let mut work = tracker.close(hand, flows);
+        self.hand.take(shards);
+        self.settle(round, work, wait)?;
+        if let Some(sweep) = round.sweep {
+            for flows in self.retire(shards, sweep).chunks(FLOWS_CLOSED_AT_ONCE) {
+                let mut work = self.tracker.close(&mut self.hand, flows);
                 work.plan.scan(&[]);
-                settle(hand, tracker, work)
-            })
-        })?;
+                self.settle(round, work, wait)?;
+            }
+        }
+        if self.shares {
+            self.hand.release();
+        }
         Ok(self.judge.outbox.take_findings())
+    }
+
+    fn settle(
+        &mut self,
+        round: &Round,
+        work: Box<Work<'a>>,
+        wait: &dyn Fn(Rank),
+    ) -> Result<(), OutputError> {
+        self.judge.judge(&mut self.hand, round, &work, &mut self.tracker.parsers, wait);
+        self.tracker.recycle(work);
+        self.judge.outbox.writer.flush_if_full()
+    }
+
+    /// The flows that a sweep ends, oldest first.
+    fn retire(&mut self, shards: ShardSet, sweep: Sweep) -> Vec<(Rank, ShardId, FlowIndex)> {
+        let mut ended = Vec::new();
+        for shard in shards.iter() {
+            let flows = &mut self.hand[shard].flows;
+            match sweep {
+                Sweep::Expired(second) => flows.sweep(second),
+                Sweep::All => flows.retire_all(),
+            }
+            while let Some(index) = flows.pop_retired() {
+                let (flow, _) = flows.get(index);
+                ended.push(((flow.started().nanos(), flow.id()), shard, index));
+            }
+        }
+        ended.sort_unstable();
+        ended
     }
 
     pub(crate) fn flush(&mut self) -> Result<(), OutputError> {

@@ -17,13 +17,13 @@ pub use decode::{Anomalies, Anomaly, Undecoded, decode, decode_datagram, decode_
 pub use defrag::{DefragConfig, DefragCounters, Defragmenter, OverlapPolicy};
 pub use direction::{Direction, PerDirection};
 pub use flow::{
-    EndReason, Flow, FlowConfig, FlowCounters, FlowIndex, FlowState, FlowTable, SweepClock,
-    Timeouts,
+    EndReason, Flow, FlowConfig, FlowCounters, FlowHash, FlowIndex, FlowState, FlowTable,
+    SweepClock, Timeouts,
 };
 pub use packet::{
     Address, Extent, Fragment, IpVersion, Packet, TcpFields, TcpFlags, Transport, Tunnel,
 };
-pub use prefetch::{prefetch, prefetch_end};
+pub use prefetch::{Reach, prefetch, prefetch_end};
 pub use tcp::{
     Delivery, Fate, Segment, StreamConfig, StreamContext, StreamCounters, StreamEvent,
     StreamEvents, TcpSession,

@@ -9,7 +9,7 @@ pub fn prefetch<T>(value: &T) {
     for offset in (0..size_of::<T>()).step_by(CACHE_LINE) {
         prefetch_line(start.wrapping_add(offset));
     }
-    if align_of::<T>() < CACHE_LINE {
+    if align_of::<T>() < size_of::<T>().min(CACHE_LINE) {
         prefetch_line(start.wrapping_add(size_of::<T>().saturating_sub(1)));
     }
 }
@@ -18,6 +18,15 @@ pub fn prefetch<T>(value: &T) {
 #[inline(always)]
 pub fn prefetch_end<T>(items: &[T]) {
     prefetch_line(items.as_ptr_range().end.cast());
+}
+
+/// How far to go from a flow's record. Each step needs the one before it to have arrived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// What the record points to.
+    Boxes,
+    /// What that points to.
+    Buffers,
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-use minke_net::{Direction, PerDirection};
+use minke_net::{Direction, PerDirection, Reach};
 use minke_rules::{ProtocolId, ProtocolSet};
 
 use crate::packet_events::RecognitionEvent;
@@ -71,9 +71,15 @@ impl Conversation {
     }
 
     /// Starts to bring what the next bytes will need into the cache.
-    pub fn prefetch(&self) {
-        if let State::Probing(backlog) = &self.state {
-            backlog.sides.0.iter().for_each(|side| minke_net::prefetch_end(&side.bytes));
+    #[inline]
+    pub fn prefetch(&self, reach: Reach) {
+        match (&self.state, reach) {
+            (State::Probing(backlog), Reach::Boxes) => minke_net::prefetch(&**backlog),
+            (State::Probing(backlog), Reach::Buffers) => {
+                let spoken = backlog.sides.0.iter().filter(|side| !side.bytes.is_empty());
+                spoken.for_each(|side| minke_net::prefetch_end(&side.bytes));
+            }
+            _ => {}
         }
     }
 

@@ -24,7 +24,7 @@ use crate::config::{Configuration, Override};
 use crate::console::Console;
 
 /// It keeps a heap for each thread, and asks for huge pages, which spares flows most TLB misses.
-#[allow(dead_code)] //ALLOC
+#[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Whatever ends a run early. Each error's own message names its cause.

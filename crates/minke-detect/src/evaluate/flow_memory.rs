@@ -1,6 +1,6 @@
 //! What rules remember about one flow.
 
-use minke_net::{Direction, PerDirection};
+use minke_net::{Direction, PerDirection, Reach};
 use minke_proto::{Recognition, Transaction};
 use minke_rules::model::{Action, BitChange, Stored, TextVariable};
 
@@ -66,8 +66,9 @@ pub struct Wishes {
 
 impl FlowMemory {
     /// Starts to bring what it points to into the cache.
-    pub fn prefetch(&self) {
-        self.windows.0.iter().flatten().for_each(|window| window.prefetch());
+    #[inline]
+    pub fn prefetch(&self, reach: Reach) {
+        self.windows.0.iter().flatten().for_each(|window| window.prefetch(reach));
     }
 
     pub(super) fn reverse(&mut self) {

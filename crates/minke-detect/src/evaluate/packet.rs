@@ -104,7 +104,7 @@ impl<T: Tracer> Session<'_, '_, T> {
                     .filter(|listener| listener.fits(hit, bytes.len()));
                 candidates.extend(fitting.map(|listener| listener.rule));
             }
-            job.prefilter.by_position(bytes, |rule| candidates.push(rule));
+            job.prefilter.by_position(bytes, 0, |rule| candidates.push(rule));
             candidates.extend_from_slice(job.prefilter.by_size(bytes.len()));
             job.prefilter.by_traits(traits, |rule| candidates.push(rule));
         }

@@ -29,7 +29,10 @@ impl<T: Tracer> Session<'_, '_, T> {
         let spare = || self.scratch.spare_windows.pop().unwrap_or_default();
         let mut window = self.flow.windows[direction].take().unwrap_or_else(spare);
         let offset = window.append(bytes);
-        window.is_unrecognized = self.subject.recognition() == Recognition::Pending;
+        // Each protocol has its own prefilters, and new ones have seen nothing yet.
+        let recognition = self.subject.recognition();
+        let is_same = std::mem::replace(&mut window.recognition, recognition) == recognition;
+        let known = if is_same { offset - window.turn_start } else { 0 };
         let end = window.end();
         matched.iter().for_each(|&rule| window.spend(rule, end));
 
@@ -48,7 +51,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         }
         for job in jobs {
             if offset - window.turn_start < POSITION_REACH {
-                job.prefilter.by_position(window.slice(window.turn_start..end), |rule| {
+                job.prefilter.by_position(window.slice(window.turn_start..end), known, |rule| {
                     trigger(rule, offset, offset + 1)
                 });
             }
@@ -161,7 +164,7 @@ impl<T: Tracer> Session<'_, '_, T> {
             // A turn of one segment has been tried as a packet, unless its protocol was unknown then.
             let is_new = window.pieces > 1
                 || compiled.reads_state
-                || (window.is_unrecognized && compiled.application.is_some());
+                || (window.recognition == Recognition::Pending && compiled.application.is_some());
             [
                 (is_in_turn && near == window.turn_start && is_new).then_some(near),
                 (far == 0 && near > 0).then_some(0),

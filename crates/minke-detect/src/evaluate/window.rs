@@ -7,6 +7,9 @@
 
 use std::ops::Range;
 
+use minke_net::Reach;
+use minke_proto::Recognition;
+
 use crate::compile::RuleId;
 
 /// A rule sees at least this much on each side of its literal: Suricata's chunk size.
@@ -38,8 +41,8 @@ pub(super) struct Window {
     pub(super) turn_start: usize,
     /// How many pieces have come since.
     pub(super) pieces: u32,
-    /// Whether the last of them came before the protocol was known.
-    pub(super) is_unrecognized: bool,
+    /// What was known of the protocol when the last of them came.
+    pub(super) recognition: Recognition,
     /// How many strides have been judged since.
     strides: usize,
     turn_is_over: bool,
@@ -59,9 +62,12 @@ impl Window {
         self.base + self.bytes.len()
     }
 
-    pub(super) fn prefetch(&self) {
-        minke_net::prefetch(self);
-        minke_net::prefetch_end(&self.bytes);
+    #[inline]
+    pub(super) fn prefetch(&self, reach: Reach) {
+        match reach {
+            Reach::Boxes => minke_net::prefetch(self),
+            Reach::Buffers => minke_net::prefetch_end(&self.bytes),
+        }
     }
 
     /// Appends a piece, and gives its offset.

@@ -164,9 +164,9 @@ impl Prefilter {
         &self.listeners[self.starts[literal] as usize..self.starts[literal + 1] as usize]
     }
 
-    /// The rules whose literals are in their places.
-    pub(crate) fn by_position(&self, bytes: &[u8], found: impl FnMut(RuleId)) {
-        self.positions.find(bytes, found);
+    /// The rules whose literals are in their places, but perhaps not those in the first `known` bytes.
+    pub(crate) fn by_position(&self, bytes: &[u8], known: usize, found: impl FnMut(RuleId)) {
+        self.positions.find(bytes, known, found);
     }
 
     #[inline]

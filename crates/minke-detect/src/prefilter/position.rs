@@ -6,6 +6,9 @@ use super::rarity;
 use super::trigger::Literal;
 use crate::compile::RuleId;
 
+/// From this offset on, literals use every fourth column if they can, so that there are fewer to read.
+const DENSE_COLUMNS: usize = 12;
+
 /// Each literal is entered under its rarest byte, at each offset where that byte can be.
 #[derive(Debug, Default)]
 pub(super) struct PositionTable {
@@ -24,7 +27,7 @@ struct Panel {
     starts: Vec<[u32; 257]>,
 }
 
-/// Up to eight bytes of a literal. Bits outside `mask` are ignored, which also ignores case.
+/// The rarest eight bytes of a literal. Bits outside `mask` are ignored, which also ignores case.
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     word: u64,
@@ -40,20 +43,25 @@ impl PositionTable {
             let byte_mask = |byte: &u8| {
                 if literal.caseless && byte.is_ascii_alphabetic() { !0x20 } else { 0xff }
             };
-            let mask = first_word(&literal.bytes.iter().map(byte_mask).collect::<Vec<u8>>());
-            let word = first_word(&literal.bytes) & mask;
-            let rarest = (0..literal.bytes.len())
-                .rev()
-                .max_by_key(|&at| rarity::of_byte(literal.bytes[at]))
-                .unwrap_or(0);
-            let key = literal.bytes[rarest];
-            let other_case = (byte_mask(&key) != 0xff).then_some(key ^ 0x20);
+            let skipped = rarity::rarest_stretch(&literal.bytes, size_of::<u64>());
+            let bytes = &literal.bytes[skipped..][..literal.bytes.len().min(size_of::<u64>())];
+            let mask = first_word(&bytes.iter().map(byte_mask).collect::<Vec<u8>>());
+            let word = first_word(bytes) & mask;
             for end in literal.bounds.min_end..=literal.bounds.max_end {
-                if let Some(start) = end.checked_sub(literal.bytes.len() as u32) {
-                    let keys = [key].into_iter().chain(other_case);
-                    let entries = keys.map(|key| (key, Entry { word, mask, start, rule }));
-                    by_offset.entry(start as usize + rarest).or_default().extend(entries);
-                }
+                let Some(start) = (end as usize + skipped)
+                    .checked_sub(literal.bytes.len())
+                    .filter(|&start| start >= skipped)
+                else {
+                    continue;
+                };
+                let is_shared =
+                    |at: usize| start + at < DENSE_COLUMNS || (start + at).is_multiple_of(4);
+                let merit = |&at: &usize| (is_shared(at), rarity::of_byte(bytes[at]));
+                let at = (0..bytes.len()).rev().max_by_key(merit).unwrap_or(0);
+                let other_case = (byte_mask(&bytes[at]) != 0xff).then_some(bytes[at] ^ 0x20);
+                let entry = Entry { word, mask, start: start as u32, rule };
+                let keys = [bytes[at]].into_iter().chain(other_case);
+                by_offset.entry(start + at).or_default().extend(keys.map(|key| (key, entry)));
             }
         }
         let mut table = Self::default();
@@ -80,11 +88,16 @@ impl PositionTable {
         table
     }
 
+    /// What a search of the first `known` bytes would have found may be left out.
     #[inline]
-    pub(super) fn find(&self, bytes: &[u8], mut found: impl FnMut(RuleId)) {
+    pub(super) fn find(&self, bytes: &[u8], known: usize, mut found: impl FnMut(RuleId)) {
         for panel in &self.panels {
-            let (mut columns, mut column) = (0, 1_u64);
-            for &byte in panel.offsets.iter().map_while(|&offset| bytes.get(usize::from(offset))) {
+            let is_known = |&&offset: &&u8| usize::from(offset) + size_of::<u64>() <= known;
+            let first = panel.offsets.iter().take_while(is_known).count();
+            let (mut columns, mut column) = (0, 1_u64.unbounded_shl(first as u32));
+            for &byte in
+                panel.offsets[first..].iter().map_while(|&offset| bytes.get(usize::from(offset)))
+            {
                 columns |= panel.columns_with[usize::from(byte)] & column;
                 column <<= 1;
             }

@@ -13,6 +13,8 @@ const BOILERPLATE: &[u8] = b"get / http/1.1\r\nhost: www.com\r\nuser-agent: mozi
     image/\r\n\r\npost /index.php?id=.html.asp.jpg.gif.png.css.js http/1.0\r\n\r\nhttp/1.1 200 ok\r\n\
     date: gmt\r\nserver: apache nginx\r\nlast-modified: \r\nexpires: \r\nlocation: \r\n\
     transfer-encoding: chunked\r\ncontent-disposition: form-data; name=\"\"; filename=\"\r\n\r\n\
+    \r\nhost\r\nconnection\r\nuser-agent\r\naccept\r\naccept-language\r\naccept-encoding\r\n\
+    referer\r\ncookie\r\ncontent-type\r\ncontent-length\r\ncache-control\r\nserver\r\ndate\r\n\r\n\
     <!doctype html><html><head><title></title><meta content=\"<script type=\"text/javascript\" \
     src=\"</script><style></head><body><div class=\"<a href=\"<form action=\"<input value=\"<span \
     id=\"</div></body></html><?xml version=\"1.0\" function(){return this.length;} var document.\
@@ -60,6 +62,23 @@ pub(super) fn of_each_byte(literal: &[u8]) -> impl Iterator<Item = u32> {
             of_byte(byte)
         }
     })
+}
+
+/// The same, but boilerplate earns nothing even for its first bytes. It ranks a rule's literals.
+pub(super) fn of_novelties(literal: &[u8]) -> impl Iterator<Item = u32> {
+    let is_expected = |gram: &[u8]| EXPECTED[slot(gram)];
+    of_each_byte(literal).enumerate().map(move |(at, bits)| {
+        let starts_boilerplate =
+            at < CONTEXT - 1 && literal.get(..CONTEXT).is_some_and(is_expected);
+        if starts_boilerplate { 0 } else { bits }
+    })
+}
+
+/// Where the rarest stretch of `length` bytes starts; of equals, the last.
+pub(super) fn rarest_stretch(literal: &[u8], length: usize) -> usize {
+    let each: Vec<u32> = of_novelties(literal).collect();
+    let sums = each.windows(length).map(|window| window.iter().sum::<u32>());
+    sums.enumerate().max_by_key(|&(_, sum)| sum).map_or(0, |(start, _)| start)
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ const MAX_SIZES: u64 = 48;
 /// A literal with fewer bits of rarity turns up by chance too often to be worth a scan.
 const WEAK_BITS: u32 = 26;
 /// With this many, an author's `fast_pattern` is trusted to be rarer than it looks.
-const HINTED_BITS: u32 = 22;
+const HINTED_BITS: u32 = 14;
 const UNBOUNDED: i64 = u32::MAX as i64;
 
 /// Buffers that take few values, so that no literal in them is rare.
@@ -240,37 +240,28 @@ fn choice<'a>(
         view = earlier;
     }
     if inspection.buffer == Buffer::Payload && bytes.len() > MAX_STREAM_LITERAL {
-        let each: Vec<u32> = rarity::of_each_byte(bytes).collect();
-        let sums = each.windows(MAX_STREAM_LITERAL).map(|window| window.iter().sum::<u32>());
-        let start = sums.enumerate().max_by_key(|&(_, sum)| sum)?.0;
+        let start = rarity::rarest_stretch(bytes, MAX_STREAM_LITERAL);
         let cut = (bytes.len() - start - MAX_STREAM_LITERAL) as u32;
         bytes = &bytes[start..][..MAX_STREAM_LITERAL];
         bounds.min_end = bounds.min_end.saturating_sub(cut);
         bounds.at_end &= cut == 0;
     }
-    let (mut bits, mut bonus) = (rarity::of_each_byte(bytes).take(64).sum::<u32>().min(80), 0);
-    if let Some((field, _)) = field_in(inspection.buffer) {
-        if MONOTONOUS.contains(&minke_proto::field(field).keyword.names[0]) {
-            bits = bits.min(4);
-        } else if !is_body(inspection.buffer) {
-            // A short buffer gives chance fewer tries.
-            bonus += 6;
-        }
-    }
-    if bounds.is_fixed() || bounds.at_end {
-        bonus += 8;
-    }
-    if content.fast_pattern.is_some() && bits >= HINTED_BITS && bytes.len() >= 4 {
-        bonus += 64;
+    let mut bits = rarity::of_each_byte(bytes).take(64).sum::<u32>();
+    let mut merit = rarity::of_novelties(bytes).take(64).sum::<u32>().min(80);
+    let field = field_in(inspection.buffer).map(|(field, _)| minke_proto::field(field));
+    let is_short = field.is_some() && !is_body(inspection.buffer);
+    // In a long buffer, a literal under four bytes costs a pass of its own and turns up by chance.
+    let suits_buffer = is_short || bytes.len() >= 4 || bounds.is_fixed();
+    let is_hinted = content.fast_pattern.is_some() && merit >= HINTED_BITS;
+    merit += 16 * u32::from(suits_buffer)
+        + 6 * u32::from(is_short)
+        + 8 * u32::from(merit > 0 && (bounds.is_fixed() || bounds.at_end))
+        + 64 * u32::from(is_hinted && suits_buffer);
+    if field.is_some_and(|field| MONOTONOUS.contains(&field.keyword.names[0])) {
+        // The usual value is worse than boilerplate elsewhere, and any other a little better.
+        (bits, merit) = (0, if matches!(bytes, b"GET" | b"200" | b"OK") { 15 } else { 24 });
     }
     caseless &= bytes.iter().any(u8::is_ascii_alphabetic);
-    let choice = Choice {
-        target: (inspection.buffer, view),
-        bytes,
-        caseless,
-        bounds,
-        bits,
-        merit: bits + bonus,
-    };
+    let choice = Choice { target: (inspection.buffer, view), bytes, caseless, bounds, bits, merit };
     (!bytes.is_empty()).then_some(choice)
 }

@@ -4,6 +4,7 @@ use minke_detect::{Ends, FlowFacts, Origin, Place, View};
 use minke_net::{Delivery, Direction, Extent, Fate, FlowIndex, Packet, PerDirection, Transport};
 use minke_proto::{PacketEvents, Recognition};
 
+use super::lookahead::Upcoming;
 use super::{FlowSnapshot, Occasion, Tracker};
 use crate::round::{Arrival, Round};
 use crate::schedule::Rank;
@@ -40,34 +41,34 @@ struct Sighting<'a> {
 }
 
 impl Tracker<'_> {
-    pub(super) fn track_arrival(
-        &mut self,
-        (id, shard): (ShardId, &mut Shard),
-        round: &Round,
-        number: u32,
-    ) {
-        let (arrival, rank) = (&round.arrivals[number as usize], (number.into(), 0));
+    #[inline]
+    pub(super) fn track_arrival(&mut self, shard: &mut Shard, round: &Round, next: Upcoming) {
+        let (arrival, rank) = (&round.arrivals[next.arrival as usize], (next.arrival.into(), 0));
         let mut events = PacketEvents { decoder: arrival.anomalies, ..PacketEvents::default() };
         let flow = match &arrival.packet {
-            Some(packet) => {
-                self.track_packet((id, shard), (round, arrival), packet, rank, &mut events)
-            }
+            Some(packet) => self.track_packet(shard, (round, arrival), packet, next, &mut events),
             None => {
                 self.note_flowless(Ends::UNKNOWN, Place::Frames(Extent::default()), View::Hidden);
                 None
             }
         };
         let steps_end = self.work.plan.position();
-        self.work.occasions.push(Occasion { rank, steps_end, arrival: Some(number), events, flow });
+        self.work.occasions.push(Occasion {
+            rank,
+            steps_end,
+            arrival: Some(next.arrival),
+            events,
+            flow,
+        });
     }
 
     #[inline]
     fn track_packet(
         &mut self,
-        (id, shard): (ShardId, &mut Shard),
+        shard: &mut Shard,
         (round, arrival): (&Round, &Arrival),
         packet: &Packet,
-        rank: Rank,
+        Upcoming { arrival: number, shard: id, hash, .. }: Upcoming,
         events: &mut PacketEvents,
     ) -> Option<FlowSnapshot> {
         let (frame, bytes, frames) =
@@ -82,7 +83,9 @@ impl Tracker<'_> {
         let is_forged = packet.is_cut_short() && frame.wire_length <= frame.length;
         let created = shard.flows.counters().created;
         shard.flows.set_capacity(self.capacity_of(shard));
-        let found = if is_forged { None } else { shard.flows.touch(packet, frame) };
+        let found = hash
+            .filter(|_| !is_forged)
+            .and_then(|hash| shard.flows.touch_hashed(packet, frame, hash));
         let Some((index, direction)) = found else {
             self.note_flowless(Ends::of(packet), payload, View::Alone);
             let (index, direction) =
@@ -94,7 +97,7 @@ impl Tracker<'_> {
             self.live_flows += 1;
             // Any flow that made way for this one ends first.
             while let Some(retired) = shard.flows.pop_retired() {
-                self.close_flow((id, shard), retired, rank);
+                self.close_flow((id, shard), retired, (number.into(), 0));
             }
         }
 
@@ -110,6 +113,7 @@ impl Tracker<'_> {
                 (direction, talk.flow.is_established())
             }
         };
+        shard.flows.refile_latest();
         events.recognition = self.parsers.take_events();
         Some(snapshot((id, shard), index, direction, established, is_first))
     }

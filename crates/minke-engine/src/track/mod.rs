@@ -3,6 +3,7 @@
 mod announced;
 mod application;
 mod flow;
+mod lookahead;
 
 use minke_detect::{Database, FlowFacts, FlowMemory, Plan, StreamTails};
 use minke_net::{Direction, FlowIndex, StreamContext};
@@ -11,6 +12,7 @@ use minke_proto::{Context, Conversation, PacketEvents};
 pub(crate) use self::announced::Announced;
 pub(crate) use self::application::ends_of;
 use self::flow::Delivered;
+use self::lookahead::Lookahead;
 use crate::Settings;
 use crate::budget::{Budget, Usage};
 use crate::counters::WorkCounters;
@@ -19,9 +21,6 @@ use crate::round::Round;
 use crate::schedule::Rank;
 use crate::shard::{Hand, ShardId, ShardSet};
 use crate::worker::Commons;
-
-/// A batch with fewer packets than this to a shard is spread too thinly for its flows to be in the cache.
-const PACKETS_OF_A_WARM_SHARD: usize = 3;
 
 /// All that is known of a flow above the transport. It is one value, so a flow can be moved.
 #[derive(Debug, Default)]
@@ -73,7 +72,7 @@ pub(crate) struct Tracker<'a> {
     #[expect(clippy::vec_box, reason = "work travels boxed")]
     spare: Vec<Box<Work<'a>>>,
     delivered: Vec<Delivered>,
-    foreseen: Vec<(ShardId, FlowIndex)>,
+    lookahead: Lookahead,
 }
 
 impl<'a> Work<'a> {
@@ -110,7 +109,7 @@ impl<'a> Tracker<'a> {
             work: Work::new(database),
             spare: Vec::new(),
             delivered: Vec::new(),
-            foreseen: Vec::new(),
+            lookahead: Lookahead::default(),
         }
     }
 
@@ -121,15 +120,13 @@ impl<'a> Tracker<'a> {
         round: &Round,
         shards: ShardSet,
     ) -> Box<Work<'a>> {
-        let packets = round.share(shards).count();
+        let packets = self.lookahead.begin(round, shards, &self.settings.flow);
         self.counters.packets += packets as u64;
-        if packets > 1 && packets < PACKETS_OF_A_WARM_SHARD * shards.len() {
-            self.prefetch_flows(hand, round, shards);
-        }
         self.work.shards = shards;
         self.pass(|tracker| {
-            for (arrival, id) in round.share(shards) {
-                tracker.track_arrival((id, &mut hand[id]), round, arrival);
+            for index in 0..packets {
+                let next = tracker.lookahead.advance(hand, index);
+                tracker.track_arrival(&mut hand[next.shard], round, next);
             }
         })
     }
@@ -164,18 +161,5 @@ impl<'a> Tracker<'a> {
         self.budget.settle(before, Usage { flows: self.live_flows, stream_bytes, parser_bytes });
         let next = self.spare.pop().unwrap_or_else(|| Work::new(self.database));
         std::mem::replace(&mut self.work, next)
-    }
-
-    /// Asks for every flow's record, and then for what the records point to.
-    fn prefetch_flows(&mut self, hand: &Hand, round: &Round, shards: ShardSet) {
-        self.foreseen.extend(round.share(shards).filter_map(|(arrival, id)| {
-            Some((id, hand[id].flows.prefetch(round.arrivals[arrival as usize].packet.as_ref()?)?))
-        }));
-        for (id, index) in self.foreseen.drain(..) {
-            let (flow, state) = hand[id].flows.get(index);
-            flow.prefetch();
-            state.conversation.prefetch();
-            state.memory.prefetch();
-        }
     }
 }

@@ -62,7 +62,7 @@ impl Few {
             members.push(Member { word, mask, pattern: index, offset: offset as u8 });
             grams.push(Gram::new(&pattern.bytes[offset..], |byte| pattern.ignored_bits(byte)));
         }
-        let (filter, class_of) = Nibbles::new(&grams);
+        let (filter, class_of) = Nibbles::new(&grams, 1);
         let in_class = |class| members.iter().zip(&class_of).filter(move |(_, of)| **of == class);
         Self {
             filter,
@@ -112,6 +112,7 @@ impl Few {
     }
 
     pub(super) fn memory_usage(&self) -> usize {
-        self.classes.iter().map(|members| size_of_val(&**members)).sum()
+        self.filter.memory_usage()
+            + self.classes.iter().map(|members| size_of_val(&**members)).sum::<usize>()
     }
 }

@@ -1,7 +1,8 @@
 //! A filter on three bytes that needs only shuffles, and so costs a tenth of a table lookup.
 //!
-//! Its entries are sorted into eight classes. For each of the three bytes and each of its halves, a
-//! table has a bit for each class that may have it. That suits few entries, or similar ones.
+//! Its entries are sorted into classes, eight to a bank. For each of the three bytes and each of its
+//! halves, a table has a bit for each class that may have it. A class stays sharp for two or three
+//! entries, or more if they are alike.
 
 use std::array::from_fn;
 
@@ -37,42 +38,72 @@ impl Gram {
 }
 
 #[derive(Clone)]
-pub(super) struct Nibbles([[[u8; 16]; 2]; WIDTH]);
+pub(super) struct Nibbles(Box<[Bank]>);
+
+#[derive(Clone)]
+struct Bank([[[u8; 16]; 2]; WIDTH]);
 
 impl Nibbles {
     /// Puts each gram in the class that grows least by it, and says which that is.
-    pub(super) fn new(grams: &[Gram]) -> (Self, Vec<usize>) {
-        let (mut classes, mut class_of) = ([Gram::default(); CLASSES], vec![0; grams.len()]);
+    pub(super) fn new(grams: &[Gram], banks: usize) -> (Self, Vec<usize>) {
+        let (mut classes, mut class_of) =
+            (vec![Gram::default(); banks * CLASSES], vec![0; grams.len()]);
         let mut widest_first: Vec<usize> = (0..grams.len()).collect();
         widest_first.sort_by_key(|&index| std::cmp::Reverse(grams[index].size()));
         for index in widest_first {
             let growth =
                 |&class: &usize| classes[class].joined(grams[index]).size() - classes[class].size();
-            let class = (0..CLASSES).min_by_key(growth).unwrap_or(0);
+            let class = (0..classes.len()).min_by_key(growth).unwrap_or(0);
             (classes[class], class_of[index]) = (classes[class].joined(grams[index]), class);
         }
+        (Self(classes.chunks(CLASSES).map(Bank::new).collect()), class_of)
+    }
+
+    /// A bit for each class of the first bank that admits the low three bytes of `word`.
+    #[inline(always)]
+    pub(super) fn classes(&self, word: u64) -> u8 {
+        self.0[0].classes(word)
+    }
+
+    /// A guess at the share of positions that pass: the worst of text, zeros and independent bytes.
+    pub(super) fn pass_rate(&self) -> f32 {
+        let passes = |&[a, b, c]: &[u8; WIDTH]| {
+            self.0.iter().any(|bank| bank.classes(u32::from_le_bytes([a, b, c, 0]).into()) != 0)
+        };
+        let in_text = BACKGROUND.array_windows().filter(|gram| passes(gram)).count() as f32
+            / BACKGROUND.len() as f32;
+        let in_zeros = if passes(&[0; WIDTH]) { 0.1 } else { 0.0 };
+        self.0.iter().map(Bank::chance).sum::<f32>().max(in_text).max(in_zeros)
+    }
+
+    pub(super) fn memory_usage(&self) -> usize {
+        size_of_val(&*self.0)
+    }
+}
+
+impl Bank {
+    fn new(classes: &[Gram]) -> Self {
         let having = |at: usize, half: usize, value: usize| {
             classes
                 .iter()
                 .rfold(0, |bits, class| bits << 1 | (class.0[at][half] >> value & 1) as u8)
         };
-        (Self(from_fn(|at| from_fn(|half| from_fn(|value| having(at, half, value))))), class_of)
+        Self(from_fn(|at| from_fn(|half| from_fn(|value| having(at, half, value)))))
     }
 
-    /// A bit for each class that admits the low three bytes of `word`.
     #[inline(always)]
-    pub(super) fn classes(&self, word: u64) -> u8 {
+    fn classes(&self, word: u64) -> u8 {
         (0..WIDTH)
             .fold(u8::MAX, |classes, at| classes & self.admitting(at, (word >> (8 * at)) as u8))
     }
 
-    /// A guess at the share of positions that pass: the worst of text, zeros and independent bytes.
-    pub(super) fn pass_rate(&self) -> f32 {
-        let passes =
-            |&[a, b, c]: &[u8; WIDTH]| self.classes(u32::from_le_bytes([a, b, c, 0]).into()) != 0;
-        let in_text = BACKGROUND.array_windows().filter(|gram| passes(gram)).count() as f32
-            / BACKGROUND.len() as f32;
-        let in_zeros = if passes(&[0; WIDTH]) { 0.1 } else { 0.0 };
+    #[inline(always)]
+    fn admitting(&self, at: usize, byte: u8) -> u8 {
+        self.0[at][0][usize::from(byte & 15)] & self.0[at][1][usize::from(byte >> 4)]
+    }
+
+    /// The odds that three independent bytes pass.
+    fn chance(&self) -> f32 {
         let weight = |byte: u8| 1.0 / (1 << SURPRISE[usize::from(byte)]) as f32;
         let total: f32 = (0..=u8::MAX).map(weight).sum();
         let share = |at, class: usize| {
@@ -82,14 +113,7 @@ impl Nibbles {
                 .sum::<f32>()
                 / total
         };
-        let by_chance: f32 =
-            (0..CLASSES).map(|class| (0..WIDTH).map(|at| share(at, class)).product::<f32>()).sum();
-        by_chance.max(in_text).max(in_zeros)
-    }
-
-    #[inline(always)]
-    fn admitting(&self, at: usize, byte: u8) -> u8 {
-        self.0[at][0][usize::from(byte & 15)] & self.0[at][1][usize::from(byte >> 4)]
+        (0..CLASSES).map(|class| (0..WIDTH).map(|at| share(at, class)).product::<f32>()).sum()
     }
 }
 
@@ -102,12 +126,21 @@ impl Filter for Nibbles {
     #[inline(always)]
     fn sift<S: Simd>(&self, mut step: Step<S>, (): ()) {
         let simd = step.simd;
-        let mut classes = simd.splat(u32::MAX);
-        for (at, &[low, high]) in self.0.iter().enumerate() {
-            let bytes = step.load(at);
-            let high = simd.look_up_nibbles(high, simd.shift_right(bytes, simd.splat(4)));
-            classes = simd.and(classes, simd.and(simd.look_up_nibbles(low, bytes), high));
+        let (mut halves, mut passed) = ([[simd.splat(0); 2]; WIDTH], simd.splat(0));
+        for (at, halves) in halves.iter_mut().enumerate() {
+            *halves = [step.load(at), simd.shift_right(step.load(at), simd.splat(4))];
         }
-        step.note_bits(simd.nonzero_bytes(classes));
+        for bank in &self.0 {
+            let mut classes = simd.splat(u32::MAX);
+            for (&[low, high], halves) in bank.0.iter().zip(&halves) {
+                let both = simd.and(
+                    simd.look_up_nibbles(low, halves[0]),
+                    simd.look_up_nibbles(high, halves[1]),
+                );
+                classes = simd.and(classes, both);
+            }
+            passed = simd.or(passed, classes);
+        }
+        step.note_bits(simd.nonzero_bytes(passed));
     }
 }

@@ -135,3 +135,17 @@ fn only_small_sets_with_rare_bytes_do_without_the_sieve() {
     assert!(!is_few(&[b"xmrig", b"\0\0\0\0"]));
     assert!(!is_few(&[&b"xmrig"[..]; 100]));
 }
+
+#[test]
+fn several_banks_of_nibbles_lose_no_pair() {
+    let literals: Vec<Literal> = (0..80_u8)
+        .map(|nth| (vec![nth.wrapping_mul(37), 0x80 | nth.wrapping_mul(11)], false))
+        .collect();
+    let auto = Auto::for_any(&patterns(&literals), Cpu::Portable);
+    assert!(matches!(auto.tiny.as_ref().unwrap().filter, tiny_filter::TinyFilter::Nibbles(_)));
+    let every_pair: Vec<u8> = (0..=u16::MAX).flat_map(u16::to_le_bytes).collect();
+    assert_eq!(
+        search_in_turns(Emulated::<16>, &auto, &every_pair, &[None]),
+        naive(&literals, &every_pair)
+    );
+}

@@ -5,11 +5,12 @@ use super::sweep::{Candidates, Filter, Step, Sweeper};
 use super::tiny::Spelling;
 use crate::vector::{Simd, Table};
 
-/// Up to this many spellings, classes of nibbles let little through that does not match.
+/// Up to this many spellings, one bank of nibbles lets little through that does not match.
 const FEW: usize = 24;
-/// Up to this many they are tried, and kept if they pass less than this share of positions. At that
-/// rate the candidates cost what the lookups of [`Pairs`] do.
-const MANY: usize = 256;
+/// More get a bank for each this many, and keep them if they pass less than the share of positions
+/// below. At that rate the candidates cost what the lookups of [`Pairs`] do.
+const SPELLINGS_IN_A_BANK: usize = 20;
+const MOST_BANKS: usize = 6;
 const HIGHEST_PASS_RATE: f32 = 0.03;
 
 #[derive(Clone)]
@@ -23,9 +24,15 @@ impl TinyFilter {
         let gram = |spelling: &Spelling| {
             Gram::new(&spelling.bytes.into_iter().flatten().collect::<Vec<u8>>(), |_| 0)
         };
-        (spellings.len() <= MANY)
-            .then(|| Nibbles::new(&spellings.iter().map(gram).collect::<Vec<_>>()).0)
-            .filter(|nibbles| spellings.len() <= FEW || nibbles.pass_rate() < HIGHEST_PASS_RATE)
+        let nibbles =
+            |banks| Nibbles::new(&spellings.iter().map(gram).collect::<Vec<_>>(), banks).0;
+        if spellings.len() <= FEW {
+            return Self::Nibbles(nibbles(1));
+        }
+        let banks = spellings.len().div_ceil(SPELLINGS_IN_A_BANK);
+        (banks <= MOST_BANKS)
+            .then(|| nibbles(banks))
+            .filter(|nibbles| nibbles.pass_rate() < HIGHEST_PASS_RATE)
             .map_or_else(|| Self::Pairs(Pairs::new(spellings)), Self::Nibbles)
     }
 
@@ -39,7 +46,7 @@ impl TinyFilter {
 
     pub(super) fn memory_usage(&self) -> usize {
         match self {
-            Self::Nibbles(_) => 0,
+            Self::Nibbles(nibbles) => nibbles.memory_usage(),
             Self::Pairs(pairs) => size_of_val(pairs.0.words()),
         }
     }

@@ -43,6 +43,7 @@ pub(super) struct Key {
 
 impl Key {
     /// The key with the sender as client, or `None` if the packet has no flow.
+    #[inline]
     pub fn of(packet: &Packet) -> Option<Self> {
         let ports = match packet.transport {
             Transport::Tcp(_) | Transport::Udp | Transport::Sctp => {
@@ -73,6 +74,7 @@ impl Key {
     }
 
     /// The end that sends in `direction`.
+    #[inline]
     pub fn sender(&self, direction: Direction) -> (Address, u16) {
         (self.addresses[direction as usize], self.ports[direction as usize])
     }
@@ -89,6 +91,7 @@ impl Key {
         }
     }
 
+    #[inline]
     pub fn family(&self) -> Family {
         match self.protocol {
             TCP => Family::Tcp,
@@ -99,6 +102,7 @@ impl Key {
     }
 
     /// Which way a packet with the key `packet` travels in this flow, if it belongs to it.
+    #[inline]
     pub fn direction_of(&self, packet: &Self, use_vlans: bool) -> Option<Direction> {
         if (self.protocol, self.version) != (packet.protocol, packet.version)
             || (use_vlans && self.vlans != packet.vlans)
@@ -119,6 +123,7 @@ impl Key {
     }
 
     /// The same for both directions. The ends are sorted, not mixed, so that no sender can choose collisions.
+    #[inline]
     pub fn hash(&self, secret: &impl BuildHasher, use_vlans: bool) -> u64 {
         let (client, server) = (self.sender(Direction::ToServer), self.sender(Direction::ToClient));
         let (low, high) = if client <= server { (client, server) } else { (server, client) };

@@ -2,6 +2,7 @@
 
 mod clock;
 mod config;
+mod index;
 mod key;
 mod queues;
 mod record;
@@ -11,4 +12,4 @@ mod table;
 pub use clock::SweepClock;
 pub use config::{FlowConfig, Timeouts};
 pub use record::{EndReason, Flow, FlowState};
-pub use table::{FlowCounters, FlowIndex, FlowTable};
+pub use table::{FlowCounters, FlowHash, FlowIndex, FlowTable};

@@ -72,10 +72,6 @@ impl Queues {
         self.queues[class.number()].front.map(|slot| (slot, self.links[slot as usize].second))
     }
 
-    pub fn prefetch(&self, slot: u32) {
-        crate::prefetch(&self.links[slot as usize]);
-    }
-
     pub fn clear(&mut self) {
         self.queues = Default::default();
     }

@@ -5,8 +5,8 @@ use minke_capture::{Frame, Timestamp};
 use super::config::{Class, Family, FlowConfig};
 use super::key::Key;
 use crate::{
-    Address, Delivery, Direction, Fate, IpVersion, Packet, PerDirection, Segment, StreamContext,
-    TcpSession, Transport,
+    Address, Delivery, Direction, Fate, IpVersion, Packet, PerDirection, Reach, Segment,
+    StreamContext, TcpSession, Transport,
 };
 
 /// How far a flow has come.
@@ -179,8 +179,9 @@ impl Flow {
     }
 
     /// Starts to bring what the record points to into the cache.
-    pub fn prefetch(&self) {
-        self.session.prefetch();
+    #[inline]
+    pub fn prefetch(&self, reach: Reach) {
+        self.session.prefetch(reach);
     }
 
     /// Reassembles the rest of its streams however long they are.

@@ -2,7 +2,7 @@
 
 use super::key::Key;
 use crate::packet::protocol::TCP;
-use crate::{Direction, IpVersion, Packet, Transport};
+use crate::{Address, IpVersion, Packet, Transport};
 
 const ICMP_UNREACHABLE: u8 = 3;
 
@@ -21,16 +21,25 @@ impl Packet {
     /// TCP's ports are left out, so that a connection meets the one that announced it, as in FTP.
     #[inline]
     pub fn route(&self, bytes: &[u8]) -> Option<u64> {
-        let key = Key::of(self).or_else(|| Key::of(&self.undelivered(bytes)?))?;
-        let [one, other] = Direction::BOTH.map(|direction| {
-            let (address, port) = key.sender(direction);
-            let port = if key.protocol == TCP { 0 } else { u64::from(port) };
-            mix(mix((address.0 >> 64) as u64 ^ port) ^ address.0 as u64)
-        });
-        Some(mix(one.wrapping_add(other)))
+        match self.transport {
+            Transport::Tcp(_) | Transport::Udp => Some(self.own_route()),
+            _ if Key::of(self).is_some() => Some(self.own_route()),
+            _ => self.undelivered(bytes).map(|quoted| quoted.own_route()),
+        }
+    }
+
+    #[inline]
+    fn own_route(&self) -> u64 {
+        let end = |address: Address, port: u16| {
+            let port = if self.protocol == TCP { 0 } else { u64::from(port) };
+            mix(((address.0 >> 64) as u64).rotate_left(17) ^ address.0 as u64 ^ port << 48)
+        };
+        mix(end(self.source, self.source_port)
+            .wrapping_add(end(self.destination, self.destination_port)))
     }
 }
 
+#[inline]
 fn mix(word: u64) -> u64 {
     let product = u128::from(word) * 0x9e37_79b9_7f4a_7c15;
     product as u64 ^ (product >> 64) as u64

@@ -1,13 +1,14 @@
 //! The flow table: slots, an index into them, and the ways in which a flow leaves.
 
 use std::collections::VecDeque;
+use std::sync::LazyLock;
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use minke_capture::Frame;
 
 use super::clock::is_current;
 use super::config::Class;
+use super::index::Index;
 use super::key::Key;
 use super::queues::Queues;
 use super::{EndReason, Flow, FlowConfig, FlowState};
@@ -15,6 +16,26 @@ use crate::tcp::Reuse;
 use crate::{Direction, Packet, TcpFlags, TcpSession, Transport, prefetch};
 
 const SYN_ACK: TcpFlags = TcpFlags(TcpFlags::SYN.0 | TcpFlags::ACK.0);
+
+/// Keeps senders from choosing flows that collide.
+static SECRET: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+
+/// Where tables look for a packet's flow.
+#[derive(Clone, Copy, Debug)]
+pub struct FlowHash(u32);
+
+impl FlowHash {
+    /// `None` if the packet has no flow.
+    #[inline]
+    pub fn of(packet: &Packet, config: &FlowConfig) -> Option<Self> {
+        Some(Self::of_key(&Key::of(packet)?, config))
+    }
+
+    #[inline]
+    fn of_key(key: &Key, config: &FlowConfig) -> Self {
+        Self(key.hash(&*SECRET, config.use_vlans) as u32)
+    }
+}
 
 /// A flow's place in its table, valid until the flow is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,9 +62,8 @@ crate::counters! {
 #[derive(Debug)]
 pub struct FlowTable<T> {
     config: FlowConfig,
-    secret: RandomState,
-    /// The slots of live flows. Its order depends on the secret, so nothing iterates over it.
-    index: HashTable<u32>,
+    /// The slots of live flows. Its order depends on [`SECRET`], so nothing iterates over it.
+    index: Index,
     flows: Vec<Option<Flow>>,
     /// By slot, apart from `flows` so that those stay dense.
     values: Vec<T>,
@@ -60,8 +80,7 @@ impl<T: Default> FlowTable<T> {
     pub fn new(config: FlowConfig) -> Self {
         Self {
             config,
-            secret: RandomState::default(),
-            index: HashTable::new(),
+            index: Index::default(),
             flows: Vec::new(),
             values: Vec::new(),
             free: Vec::new(),
@@ -82,13 +101,18 @@ impl<T: Default> FlowTable<T> {
         self.config.max_flows = flows;
     }
 
-    /// Starts to bring the flow of `packet` into the cache, and guesses which it is without waiting.
-    pub fn prefetch(&self, packet: &Packet) -> Option<FlowIndex> {
-        let hash = Key::of(packet)?.hash(&self.secret, self.config.use_vlans);
-        let slot = *self.index.iter_hash(hash).next()?;
+    /// Starts to bring in the part of the index that [`Self::prefetch_flow`] will read.
+    #[inline]
+    pub fn prefetch_index(&self, hash: FlowHash) {
+        self.index.prefetch(hash.0);
+    }
+
+    /// Starts to bring in the flow that is most likely to have this hash, and says which it is.
+    #[inline]
+    pub fn prefetch_flow(&self, hash: FlowHash) -> Option<FlowIndex> {
+        let slot = self.index.slots(hash.0).next()?;
         prefetch(&self.flows[slot as usize]);
         prefetch(&self.values[slot as usize]);
-        self.queues.prefetch(slot);
         Some(FlowIndex(slot))
     }
 
@@ -100,9 +124,19 @@ impl<T: Default> FlowTable<T> {
     /// Finds or creates the flow of `packet`, and counts the packet in it. A TCP packet should be
     /// [tracked](Flow::track_tcp) before the next one is touched.
     pub fn touch(&mut self, packet: &Packet, frame: &Frame) -> Option<(FlowIndex, Direction)> {
+        self.touch_hashed(packet, frame, FlowHash::of(packet, &self.config)?)
+    }
+
+    /// The same, for a packet whose hash is known.
+    #[inline]
+    pub fn touch_hashed(
+        &mut self,
+        packet: &Packet,
+        frame: &Frame,
+        hash: FlowHash,
+    ) -> Option<(FlowIndex, Direction)> {
         let key = Key::of(packet)?;
         self.refile_latest();
-        let hash = key.hash(&self.secret, self.config.use_vlans);
         let mut reuse = None;
         if let Some((slot, direction)) = self.look_up(&key, hash) {
             let flow = occupant_mut(&mut self.flows, slot);
@@ -132,8 +166,7 @@ impl<T: Default> FlowTable<T> {
     /// The live flow of `packet`, even one that has timed out and is not yet swept. Nothing is counted.
     pub fn find(&self, packet: &Packet) -> Option<(FlowIndex, Direction)> {
         let key = Key::of(packet)?;
-        let (slot, direction) =
-            self.look_up(&key, key.hash(&self.secret, self.config.use_vlans))?;
+        let (slot, direction) = self.look_up(&key, FlowHash::of_key(&key, &self.config))?;
         Some((FlowIndex(slot), direction))
     }
 
@@ -203,7 +236,7 @@ impl<T: Default> FlowTable<T> {
                 self.retired.push_back(FlowIndex(slot));
             }
         }
-        self.index.clear();
+        self.index = Index::default();
         self.queues.clear();
         self.latest = None;
     }
@@ -223,8 +256,9 @@ impl<T: Default> FlowTable<T> {
         (flow, std::mem::take(&mut self.values[slot]))
     }
 
-    fn look_up(&self, key: &Key, hash: u64) -> Option<(u32, Direction)> {
-        self.index.iter_hash(hash).find_map(|&slot| {
+    #[inline]
+    fn look_up(&self, key: &Key, hash: FlowHash) -> Option<(u32, Direction)> {
+        self.index.slots(hash.0).find_map(|slot| {
             let direction =
                 occupant(&self.flows, slot).key.direction_of(key, self.config.use_vlans)?;
             Some((slot, direction))
@@ -234,7 +268,7 @@ impl<T: Default> FlowTable<T> {
     fn create(
         &mut self,
         key: Key,
-        hash: u64,
+        hash: FlowHash,
         packet: &Packet,
         frame: &Frame,
         reuse: Option<Reuse>,
@@ -266,9 +300,7 @@ impl<T: Default> FlowTable<T> {
         self.queues.push(slot, flow.class(), frame.time.seconds());
         self.latest = Some((slot, flow.class()));
         self.flows[slot as usize] = Some(flow);
-        let rehash =
-            |&slot: &u32| occupant(&self.flows, slot).key.hash(&self.secret, self.config.use_vlans);
-        self.index.insert_unique(hash, slot, rehash);
+        self.index.insert(hash.0, slot);
         self.counters.created += 1;
         (FlowIndex(slot), direction)
     }
@@ -296,15 +328,15 @@ impl<T: Default> FlowTable<T> {
     fn retire(&mut self, slot: u32, reason: EndReason) {
         let flow = occupant_mut(&mut self.flows, slot);
         flow.end_reason = Some(reason);
-        let hash = flow.key.hash(&self.secret, self.config.use_vlans);
-        if let Ok(entry) = self.index.find_entry(hash, |&other| other == slot) {
-            entry.remove();
-        }
+        self.index.remove(FlowHash::of_key(&flow.key, &self.config).0, slot);
         self.queues.remove(slot);
         self.retired.push_back(FlowIndex(slot));
     }
 
-    fn refile_latest(&mut self) {
+    /// Files the flow that was touched last under its new state. The next use of the table would do
+    /// so too, but the flow may have left the cache by then.
+    #[inline]
+    pub fn refile_latest(&mut self) {
         if let Some((slot, filed)) = self.latest.take()
             && let class = occupant(&self.flows, slot).class()
             && class != filed

@@ -28,6 +28,7 @@ pub(super) struct Overlap {
 }
 
 #[derive(Debug, Default)]
+#[repr(align(64))]
 pub(super) struct Backlog {
     /// By position in the stream. Pieces are never empty and never overlap.
     pieces: BTreeMap<u64, Box<[u8]>>,
@@ -42,8 +43,9 @@ impl Backlog {
         self.stored == 0 && self.fingerprints.is_empty()
     }
 
+    #[inline]
     pub fn prefetch(&self) {
-        self.fingerprints.front().into_iter().for_each(crate::prefetch);
+        self.fingerprints.front().into_iter().for_each(|oldest| crate::prefetch(&oldest.end));
     }
 
     pub fn stored(&self) -> usize {
@@ -56,6 +58,7 @@ impl Backlog {
     }
 
     /// Stores those of `bytes` that no piece covers yet, and compares the others.
+    #[inline]
     pub fn store(&mut self, mut position: u64, mut bytes: &[u8], budget: &mut Budget) -> Overlap {
         let mut overlap = Overlap::default();
         while !bytes.is_empty() {

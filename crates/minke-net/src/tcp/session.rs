@@ -6,7 +6,7 @@ use super::sequence::Sequence;
 use super::stream::Stream;
 use super::turn::Turn;
 use super::{Delivery, Fate, Segment, StreamContext};
-use crate::{Direction, Packet, PerDirection, TcpFields, TcpFlags};
+use crate::{Direction, Packet, PerDirection, Reach, TcpFields, TcpFlags};
 
 /// The states of a connection. As in Suricata, the closing ones are named from the server's side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,8 +75,13 @@ impl TcpSession {
         self.marks & MIDSTREAM != 0
     }
 
-    pub(crate) fn prefetch(&self) {
-        self.backlogs.iter().flat_map(|both| &both.0).for_each(Backlog::prefetch);
+    #[inline]
+    pub(crate) fn prefetch(&self, reach: Reach) {
+        match (self.backlogs.as_deref(), reach) {
+            (Some(both), Reach::Boxes) => crate::prefetch(both),
+            (Some(both), Reach::Buffers) => both.0.iter().for_each(Backlog::prefetch),
+            (None, _) => {}
+        }
     }
 
     pub(crate) fn lift_depth_limit(&mut self) {
