@@ -46,6 +46,15 @@ impl<'a> Dispatcher<'a> {
                 anomalies: Anomalies::default(),
             };
             match minke_net::decode(frame.link, round.batch.bytes_of(frame)) {
+                Ok(packet) if packet.inner.is_none() && packet.fragment.is_none() => {
+                    let bytes = round.batch.bytes_of(frame);
+                    if self.admits(&packet, bytes) {
+                        let (route, anomalies) = (packet.route(bytes), packet.anomalies);
+                        push(round, Arrival { packet: Some(packet), anomalies, ..arrival }, route);
+                    } else {
+                        self.counters.refused_for_checksum += 1;
+                    }
+                }
                 Ok(packet) => self.unwrap(round, arrival, packet),
                 Err(undecoded) => {
                     *match undecoded {
@@ -72,25 +81,28 @@ impl<'a> Dispatcher<'a> {
         Totals { packets: self.counters, defrag: self.defragmenter.counters(), ..Totals::default() }
     }
 
+    /// Counts a packet, and says whether its checksums let it be inspected.
+    #[inline(always)]
+    fn admits(&mut self, packet: &Packet, bytes: &[u8]) -> bool {
+        if self.settings.checksums != Checksums::Ignore && !packet.has_valid_checksums(bytes) {
+            self.counters.bad_checksums += 1;
+            if self.settings.checksums == Checksums::Enforce {
+                return false;
+            }
+        }
+        self.counters.count(packet, self.settings.home_net.as_deref());
+        true
+    }
+
     /// Lists a frame's packet, then whatever that packet completes or carries.
-    #[inline]
+    #[inline(never)]
     fn unwrap(&mut self, round: &mut Round, mut arrival: Arrival, mut packet: Packet) {
         for depth in 0..MAX_WRAPPINGS {
             let bytes = round.bytes_of(&arrival);
-            if self.settings.checksums != Checksums::Ignore && !packet.has_valid_checksums(bytes) {
-                self.counters.bad_checksums += 1;
-                if self.settings.checksums == Checksums::Enforce {
-                    self.counters.refused_for_checksum += u64::from(depth == 0);
-                    return;
-                }
+            if !self.admits(&packet, bytes) {
+                return self.counters.refused_for_checksum += u64::from(depth == 0);
             }
-            self.counters.count(&packet, self.settings.home_net.as_deref());
             let route = packet.route(bytes);
-            if packet.inner.is_none() && packet.fragment.is_none() {
-                let anomalies = packet.anomalies;
-                return push(round, Arrival { packet: Some(packet), anomalies, ..arrival }, route);
-            }
-
             let mut inner = arrival;
             let carried = self.open(round, &mut packet, &mut inner);
             let mut anomalies = packet.anomalies;
@@ -123,6 +135,7 @@ impl<'a> Dispatcher<'a> {
             arrival.tunnel = Some(round.arrivals.len() as u32);
             return Ok(carried);
         }
+        outer.fragment.ok_or(Undecoded::NotIp)?;
         self.datagram.clear();
         let time = round.frame_of(arrival).time;
         let is_whole = self.defragmenter.add(time, outer, bytes, &mut self.datagram);
@@ -139,7 +152,7 @@ impl<'a> Dispatcher<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn push(round: &mut Round, arrival: Arrival, route: Option<u64>) {
     let shard = match route {
         Some(hash) => hash >> (u64::BITS - ShardId::BITS),

@@ -60,11 +60,17 @@ impl<'a> Judge<'a> {
     ) {
         let mut steps_start = 0;
         for occasion in &work.occasions {
-            self.outbox.move_to(occasion.rank);
             let steps = (&work.plan, steps_start..occasion.steps_end);
+            steps_start = occasion.steps_end;
+            if let (Some(_), Some(flow)) = (occasion.arrival, &occasion.flow)
+                && steps.1.is_empty()
+                && self.evaluator.has_no_interest(&hand[flow.shard].flows.get(flow.index).1.memory)
+            {
+                continue;
+            }
+            self.outbox.move_to(occasion.rank);
             let claim = Claim { memory: self.memory, wait, rank: occasion.rank, granted: None };
             self.judge_occasion(hand, (round, occasion), steps, parsers, claim);
-            steps_start = occasion.steps_end;
             if let (None, Some(ended)) = (occasion.arrival, &occasion.flow) {
                 let (flow, state) = hand[ended.shard].flows.release(ended.index);
                 self.outbox.flow(&flow, name_of(ended.facts.recognition), state.alerted);
@@ -73,7 +79,7 @@ impl<'a> Judge<'a> {
         self.outbox.seal();
     }
 
-    #[inline]
+    #[inline(never)]
     fn judge_occasion(
         &mut self,
         hand: &mut Hand,

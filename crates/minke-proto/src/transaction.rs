@@ -171,9 +171,10 @@ impl Transaction {
 
     /// The values of a buffer in one direction.
     pub fn buffers(&self, field: FieldId, direction: Direction) -> impl Iterator<Item = &[u8]> {
-        self.side(direction)
-            .flat_map(Part::buffers)
-            .filter_map(move |(id, bytes)| (id == field).then_some(bytes))
+        self.side(direction).flat_map(move |part| {
+            let wanted = part.buffers.iter().filter(move |buffer| buffer.0 == field);
+            wanted.map(|&(_, start, end)| &part.bytes[start as usize..end as usize])
+        })
     }
 
     /// The values of a number in one direction.

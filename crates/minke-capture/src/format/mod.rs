@@ -89,22 +89,26 @@ impl ByteOrder {
     const BOTH: [Self; 2] = [Self::Little, Self::Big];
 
     #[inline]
-    fn little_endian<const N: usize>(self, bytes: &[u8], at: usize) -> [u8; N] {
-        let mut number = [0; N];
-        number.copy_from_slice(&bytes[at..at + N]);
-        if self == Self::Big {
-            number.reverse();
-        }
-        number
-    }
-
-    #[inline]
     fn u16(self, bytes: &[u8], at: usize) -> u16 {
-        u16::from_le_bytes(self.little_endian(bytes, at))
+        let number = u16::from_le_bytes(array(bytes, at));
+        if self == Self::Big { number.swap_bytes() } else { number }
     }
 
     #[inline]
     fn u32(self, bytes: &[u8], at: usize) -> u32 {
-        u32::from_le_bytes(self.little_endian(bytes, at))
+        let number = u32::from_le_bytes(array(bytes, at));
+        if self == Self::Big { number.swap_bytes() } else { number }
     }
+
+    fn i64(self, bytes: &[u8], at: usize) -> i64 {
+        let number = i64::from_le_bytes(array(bytes, at));
+        if self == Self::Big { number.swap_bytes() } else { number }
+    }
+}
+
+#[inline]
+fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    let mut number = [0; N];
+    number.copy_from_slice(&bytes[at..at + N]);
+    number
 }

@@ -45,8 +45,9 @@ impl Pcap {
         if *header == [0; 16] {
             return Err(Corruption::Zeros);
         }
-        let [seconds, ticks, first_length, second_length] =
-            [0, 4, 8, 12].map(|at| self.order.u32(header, at));
+        let field = |at| self.order.u32(header, at);
+        let (seconds, ticks, first_length, second_length) =
+            (field(0), field(4), field(8), field(12));
         let length = if self.lengths_may_be_swapped {
             first_length.min(second_length)
         } else {

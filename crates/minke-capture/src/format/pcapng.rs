@@ -161,7 +161,7 @@ impl Interface {
                 (END_OF_OPTIONS, _) => break,
                 (TIME_RESOLUTION, 1) => interface.resolution = Resolution::parse(value[0]),
                 (TIME_OFFSET, 8) => {
-                    let seconds = i64::from_le_bytes(order.little_endian(value, 0));
+                    let seconds = order.i64(value, 0);
                     interface.offset_nanos = seconds.saturating_mul(NANOS_PER_SECOND as i64);
                 }
                 _ => {}

@@ -16,7 +16,7 @@ mod window;
 
 use std::ops::Range;
 
-use minke_net::Direction;
+use minke_net::{Direction, Extent};
 use minke_proto::{Part, Transaction};
 use minke_rules::model::{Action, Rule, Stored};
 
@@ -25,7 +25,7 @@ pub use self::flow_memory::{FlowMemory, Wishes};
 pub use self::shared_memory::{SharedMemory, Tally, Thresholds, Turn};
 use self::window::{Waiting, Window};
 use crate::compile::RuleId;
-use crate::plan::{Cut, Plan, Step};
+use crate::plan::{Cut, Place, Plan, Step, View};
 use crate::search::Searcher;
 use crate::transform::Workspace;
 use crate::{Database, Subject, Tracer, Untraced};
@@ -150,6 +150,14 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
         }
     }
 
+    /// Whether a packet of this flow that gave rise to no steps can be passed over.
+    #[inline]
+    pub fn has_no_interest(&self, flow: &FlowMemory) -> bool {
+        let is_tagged = self.database.tags_hosts
+            || flow.notes.as_ref().is_some_and(|notes| notes.tag.is_some());
+        !is_tagged && flow.fate.is_none() && flow.listed.0 == [false; 2]
+    }
+
     /// Evaluates the `steps` of a scanned plan that one subject gave rise to, and reports its alerts.
     pub fn evaluate(
         &mut self,
@@ -157,13 +165,23 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
         frames: &[u8],
         subject: &Subject,
         (flow, shared): (&mut FlowMemory, &mut dyn Turn),
-        report: impl FnMut(Alert),
+        mut report: impl FnMut(Alert),
     ) -> Judgement {
         let mut session =
             Session { database: self.database, scratch: &mut self.scratch, subject, flow, shared };
         let tagged = session.take_tags();
-        session.run(plan, &plan.steps[steps], frames);
-        let drop = session.pronounce(report);
+        let bare = [Step::Bytes {
+            place: Place::Frames(Extent::default()),
+            jobs: 0..0,
+            packet: Some(View::Hidden),
+            stream: None,
+        }];
+        session.run(
+            plan,
+            if steps.is_empty() && subject.packet.is_some() { &bare } else { &plan.steps[steps] },
+            frames,
+        );
+        let drop = session.pronounce(&mut report);
         flow.forget_packet();
         Judgement { drop, tagged }
     }

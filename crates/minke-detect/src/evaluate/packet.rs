@@ -40,6 +40,9 @@ impl<T: Tracer> Session<'_, '_, T> {
                 .any(|&rule| !self.database.compiled(rule).needs.contains(Traits::FIRST));
         }
         self.nominate(plan, jobs, |_| payload, traits, &mut candidates);
+        if candidates.is_empty() {
+            return self.scratch.candidates = candidates;
+        }
 
         let trial = Trial { direction, ends: subject.ends, traits, transaction: None, bits: &[] };
         candidates.retain(|&rule| {

@@ -27,11 +27,15 @@ impl<T: Tracer> Session<'_, '_, T> {
     }
 
     /// Reports the matches in rule order, up to any `pass`, and says whether the packet is dropped.
-    pub(super) fn pronounce(&mut self, mut report: impl FnMut(Alert)) -> bool {
-        let mut drop = self.flow.fate.is_some_and(Action::blocks);
-        if self.scratch.matches.is_empty() {
-            return drop;
-        }
+    #[inline]
+    pub(super) fn pronounce(&mut self, report: &mut dyn FnMut(Alert)) -> bool {
+        let is_blocked = self.flow.fate.is_some_and(Action::blocks);
+        (!self.scratch.matches.is_empty() && self.report_matches(report)) | is_blocked
+    }
+
+    #[inline(never)]
+    fn report_matches(&mut self, report: &mut dyn FnMut(Alert)) -> bool {
+        let mut drop = false;
         let mut matches = std::mem::take(&mut self.scratch.matches);
         matches.sort_by_key(|found| found.rule);
         for Match { rule: id, direction, evidence } in matches.drain(..) {

@@ -202,6 +202,20 @@ impl<'db> Plan<'db> {
         self.steps.push(Step::Bytes { place: payload, jobs, packet: Some(view), stream: None });
     }
 
+    /// Takes back the step at `position` if it is the last, and is a packet with no bytes and no rules
+    /// to try. A packet without steps is judged as such a one.
+    #[inline]
+    pub fn forget_if_bare(&mut self, position: usize) {
+        if let [
+            Step::Bytes { place: Place::Frames(extent), jobs, packet: Some(view), stream: None },
+        ] = &self.steps[position..]
+            && jobs.is_empty()
+            && (*view == View::Hidden || extent.is_empty())
+        {
+            self.steps.pop();
+        }
+    }
+
     /// Notes the next piece of a stream. If it `is_payload`, one scan serves its packet too.
     pub fn stream(
         &mut self,
@@ -324,12 +338,16 @@ impl<'db> Plan<'db> {
         &self.hits[job.hits.start as usize..job.hits.end as usize]
     }
 
+    #[inline]
     fn raw_jobs(&mut self, origin: &Origin, haystack: Haystack) -> Range<u32> {
         let first = self.jobs.len() as u32;
         let prefilters =
             self.database.groups.for_payload(&origin.ends, origin.direction, origin.recognition);
-        for prefilter in prefilters.into_iter().flatten() {
-            if prefilter.minds_nothing || !matches!(haystack, Haystack::Nothing) {
+        let has_bytes = !matches!(haystack, Haystack::Nothing);
+        for prefilter in &prefilters {
+            if let Some(prefilter) =
+                prefilter.filter(|prefilter| has_bytes || prefilter.minds_nothing)
+            {
                 self.jobs.push(Job { prefilter, haystack, hits: 0..0 });
             }
         }

@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
 use minke_net::Direction;
 use minke_rules::model::Transform;
 use minke_rules::{FieldId, ProtocolId};
@@ -27,7 +26,8 @@ struct View {
 #[derive(Debug, Default)]
 pub(super) struct FieldGroups {
     members: Vec<Member>,
-    views: HashMap<FieldKey, Vec<View>>,
+    /// By protocol and direction, then by field.
+    views: Vec<Vec<Vec<View>>>,
 }
 
 impl FieldGroups {
@@ -40,7 +40,8 @@ impl FieldGroups {
             minke_proto::protocols().iter().filter(|known| habitat.protocols.contains(known.id))
         {
             for direction in Direction::BOTH.into_iter().filter(|&way| habitat.directions[way]) {
-                let views = self.views.entry((protocol.id, direction, field)).or_default();
+                let (row, column) = place((protocol.id, direction, field));
+                let views = grown_to(grown_to(&mut self.views, row), column);
                 let index = views
                     .iter()
                     .position(|view| *view.transforms == *transforms)
@@ -60,8 +61,9 @@ impl FieldGroups {
         (protocol, direction, field): FieldKey,
         workshop: &'a Workshop,
     ) -> impl Iterator<Item = &'a (Pipeline, Prefilter)> {
-        let views = self.views.get(&(protocol, direction, field.map(minke_proto::stand_in)));
-        views.into_iter().flatten().map(move |view| {
+        let (row, column) = place((protocol, direction, field.map(minke_proto::stand_in)));
+        let views = self.views.get(row).and_then(|row| row.get(column));
+        views.map_or(&[][..], Vec::as_slice).iter().map(move |view| {
             view.built.get_or_init(|| {
                 let members: Vec<&Member> =
                     view.members.iter().map(|&index| &self.members[index as usize]).collect();
@@ -69,4 +71,17 @@ impl FieldGroups {
             })
         })
     }
+}
+
+#[inline]
+fn place((protocol, direction, field): FieldKey) -> (usize, usize) {
+    (
+        2 * usize::from(protocol.0) + direction as usize,
+        field.map_or(0, |field| 1 + usize::from(field.0)),
+    )
+}
+
+fn grown_to<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
+    items.resize_with(items.len().max(index + 1), T::default);
+    &mut items[index]
 }

@@ -23,7 +23,7 @@ use crate::Ends;
 use crate::compile::{CompiledRule, Habitat, RuleId, Scope, Traits};
 use crate::transform::Pipeline;
 
-type LazyPrefilter = OnceLock<Option<Box<Prefilter>>>;
+type LazyPrefilter = OnceLock<Option<Arc<Prefilter>>>;
 
 /// TCP, UDP, and all else.
 const CARRIERS: [Traits; 3] = [Traits::TCP, Traits::UDP, Traits::NONE];
@@ -44,6 +44,8 @@ pub(crate) struct Groups {
     port_classes: PortClasses,
     /// By [`Recognition`], then lane.
     general: Box<[[LazyPrefilter; LANES]]>,
+    /// By lane: the general prefilter of all protocols that have no weak trigger of their own.
+    common: [LazyPrefilter; LANES],
     /// By port class, then side, then lane.
     by_port: Box<[[[LazyPrefilter; LANES]; 2]]>,
     fields: FieldGroups,
@@ -94,6 +96,7 @@ impl Groups {
             PortClasses::new(raw.iter().filter_map(|raw| Some(&raw.ports.as_ref()?.1)));
         Self {
             general: (0..minke_proto::protocols().len() + 2).map(|_| Default::default()).collect(),
+            common: Default::default(),
             by_port: (0..port_classes.len()).map(|_| Default::default()).collect(),
             workshop: Workshop { algorithm, built: Default::default() },
             raw,
@@ -126,52 +129,75 @@ impl Groups {
             Recognition::Failed => 1,
             Recognition::Known(protocol) => 2 + usize::from(protocol.0),
         };
-        // Until the protocol is known, a stream's bytes may turn out to belong to any.
-        let general = self.get(&self.general[applications][lane], carrier, direction, |raw| {
-            let applies =
-                |protocols| recognition == Recognition::Pending || recognition.is_in(protocols);
-            raw.ports.is_none() && raw.application.is_none_or(applies)
-        });
         let by_port = |side: Side, port: u16| {
             let slot = &self.by_port[self.port_classes.class_of(port)][side as usize][lane];
-            self.get(slot, carrier, direction, |raw| {
-                raw.ports
-                    .as_ref()
-                    .is_some_and(|(listed, ports)| *listed == side && ports.contains(port))
-            })
+            slot.get().unwrap_or_else(|| self.build_for_port(slot, lane, side, port)).as_deref()
         };
+        let slot = &self.general[applications][lane];
         [
-            general,
+            slot.get().unwrap_or_else(|| self.build_general(slot, lane, recognition)).as_deref(),
             by_port(Side::Source, ends.source.1),
             by_port(Side::Destination, ends.destination.1),
         ]
     }
 
-    #[inline]
-    fn get<'a>(
+    #[cold]
+    fn build_general<'a>(
         &self,
         slot: &'a LazyPrefilter,
-        carrier: usize,
-        direction: Direction,
-        belongs: impl Fn(&RawMember) -> bool,
-    ) -> Option<&'a Prefilter> {
-        let build = || {
-            let fits = |needs: Traits| {
-                let excludes =
-                    |transport| needs.contains(transport) && transport != CARRIERS[carrier];
-                let needs_other = [Traits::ICMP, Traits::SCTP, Traits::RARE_PROTOCOL]
-                    .into_iter()
-                    .any(|other| needs.contains(other));
-                needs.allows(direction)
-                    && !excludes(Traits::TCP)
-                    && !excludes(Traits::UDP)
-                    && (!needs_other || CARRIERS[carrier] == Traits::NONE)
-            };
-            let raw = self.raw.iter().filter(|raw| fits(raw.member.needs) && belongs(raw));
-            let members: Vec<&Member> = raw.map(|raw| &raw.member).collect();
-            (!members.is_empty()).then(|| Box::new(Prefilter::new(&members, &self.workshop)))
+        lane: usize,
+        recognition: Recognition,
+    ) -> &'a Option<Arc<Prefilter>> {
+        // Until the protocol is known, a stream's bytes may turn out to belong to any.
+        let applies =
+            |protocols| recognition == Recognition::Pending || recognition.is_in(protocols);
+        let general = || self.in_lane(lane).filter(|raw| raw.ports.is_none());
+        slot.get_or_init(|| {
+            let is_own = |raw: &RawMember| raw.application.is_some_and(applies);
+            if general().all(|raw| !is_own(raw) || raw.member.is_rare()) {
+                // Other protocols' rare literals cost less than one more table in the cache.
+                let members =
+                    general().filter(|raw| raw.application.is_none() || raw.member.is_rare());
+                return self.common[lane].get_or_init(|| self.build(members)).clone();
+            }
+            self.build(general().filter(|raw| raw.application.is_none_or(applies)))
+        })
+    }
+
+    #[cold]
+    fn build_for_port<'a>(
+        &self,
+        slot: &'a LazyPrefilter,
+        lane: usize,
+        side: Side,
+        port: u16,
+    ) -> &'a Option<Arc<Prefilter>> {
+        let lists = |raw: &&RawMember| {
+            raw.ports
+                .as_ref()
+                .is_some_and(|(listed, ports)| *listed == side && ports.contains(port))
         };
-        slot.get_or_init(build).as_deref()
+        slot.get_or_init(|| self.build(self.in_lane(lane).filter(lists)))
+    }
+
+    fn build<'a>(&self, raw: impl Iterator<Item = &'a RawMember>) -> Option<Arc<Prefilter>> {
+        let members: Vec<&Member> = raw.map(|raw| &raw.member).collect();
+        (!members.is_empty()).then(|| Arc::new(Prefilter::new(&members, &self.workshop)))
+    }
+
+    fn in_lane(&self, lane: usize) -> impl Iterator<Item = &RawMember> {
+        let (carrier, direction) = (CARRIERS[lane / 2], Direction::BOTH[lane % 2]);
+        self.raw.iter().filter(move |raw| {
+            let needs = raw.member.needs;
+            let excludes = |transport| needs.contains(transport) && transport != carrier;
+            let needs_other = [Traits::ICMP, Traits::SCTP, Traits::RARE_PROTOCOL]
+                .into_iter()
+                .any(|other| needs.contains(other));
+            needs.allows(direction)
+                && !excludes(Traits::TCP)
+                && !excludes(Traits::UDP)
+                && (!needs_other || carrier == Traits::NONE)
+        })
     }
 }
 
@@ -181,7 +207,7 @@ fn add_raw(
     application: Option<ProtocolSet>,
     header: &Header,
 ) {
-    let is_rare = matches!(&member.trigger, Trigger::Scan(literal) if !literal.is_weak);
+    let is_rare = member.is_rare();
     let ports =
         [(Side::Destination, &header.destination.ports), (Side::Source, &header.source.ports)]
             .into_iter()

@@ -32,6 +32,12 @@ struct Member {
     sets_bits: u64,
 }
 
+impl Member {
+    fn is_rare(&self) -> bool {
+        matches!(&self.trigger, Trigger::Scan(literal) if !literal.is_weak)
+    }
+}
+
 /// What prefilters are built with.
 #[derive(Debug)]
 struct Workshop {

@@ -45,6 +45,7 @@ impl PortClasses {
         self.count
     }
 
+    #[inline]
     pub(super) fn class_of(&self, port: u16) -> usize {
         self.class_of[usize::from(port)].into()
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::rarity;
-use super::trigger::Literal;
+use super::trigger::{Literal, POSITION_REACH};
 use crate::compile::RuleId;
 
 /// From this offset on, literals use every fourth column if they can, so that there are fewer to read.
@@ -21,6 +21,8 @@ pub(super) struct PositionTable {
 #[derive(Debug)]
 struct Panel {
     offsets: Vec<u8>,
+    /// How many of them lie before each offset.
+    columns_before: [u8; POSITION_REACH + 1],
     /// For each byte, a bit for each column.
     columns_with: [u64; 256],
     /// The entries of a column for byte `b` are `starts[b]..starts[b + 1]`.
@@ -69,6 +71,7 @@ impl PositionTable {
             if column % 64 == 0 {
                 table.panels.push(Panel {
                     offsets: Vec::new(),
+                    columns_before: [0; POSITION_REACH + 1],
                     columns_with: [0; 256],
                     starts: Vec::new(),
                 });
@@ -77,6 +80,7 @@ impl PositionTable {
             keyed.sort_by_key(|&(key, _)| key);
             let before = |byte: usize| keyed.partition_point(|&(key, _)| usize::from(key) < byte);
             panel.offsets.push(offset as u8);
+            panel.columns_before[offset + 1..].fill(panel.offsets.len() as u8);
             panel
                 .starts
                 .push(std::array::from_fn(|byte| (table.entries.len() + before(byte)) as u32));
@@ -92,13 +96,13 @@ impl PositionTable {
     #[inline]
     pub(super) fn find(&self, bytes: &[u8], known: usize, mut found: impl FnMut(RuleId)) {
         for panel in &self.panels {
-            let is_known = |&&offset: &&u8| usize::from(offset) + size_of::<u64>() <= known;
-            let first = panel.offsets.iter().take_while(is_known).count();
+            let before =
+                |offset: usize| usize::from(panel.columns_before[offset.min(POSITION_REACH)]);
+            let (first, end) =
+                (before((known + 1).saturating_sub(size_of::<u64>())), before(bytes.len()));
             let (mut columns, mut column) = (0, 1_u64.unbounded_shl(first as u32));
-            for &byte in
-                panel.offsets[first..].iter().map_while(|&offset| bytes.get(usize::from(offset)))
-            {
-                columns |= panel.columns_with[usize::from(byte)] & column;
+            for &offset in &panel.offsets[first..end] {
+                columns |= panel.columns_with[usize::from(bytes[usize::from(offset)])] & column;
                 column <<= 1;
             }
             while columns != 0 {

@@ -45,6 +45,7 @@ impl Tracker<'_> {
     pub(super) fn track_arrival(&mut self, shard: &mut Shard, round: &Round, next: Upcoming) {
         let (arrival, rank) = (&round.arrivals[next.arrival as usize], (next.arrival.into(), 0));
         let mut events = PacketEvents { decoder: arrival.anomalies, ..PacketEvents::default() };
+        let steps_start = self.work.plan.position();
         let flow = match &arrival.packet {
             Some(packet) => self.track_packet(shard, (round, arrival), packet, next, &mut events),
             None => {
@@ -52,6 +53,10 @@ impl Tracker<'_> {
                 None
             }
         };
+        // The address index must see the first packet each way.
+        if flow.as_ref().is_some_and(|flow| !flow.facts.first_this_way) {
+            self.work.plan.forget_if_bare(steps_start);
+        }
         let steps_end = self.work.plan.position();
         self.work.occasions.push(Occasion {
             rank,

@@ -161,7 +161,7 @@ impl Auto {
     fn first_round(&self, simd: impl Simd, input: &[u8], passed: &mut Passed) {
         let sweeper = Sweeper::new(simd, input);
         if let Some(few) = &self.few {
-            sweeper.sweep(&few.filter, &mut passed.samples);
+            few.filter.sweep(&sweeper, &mut passed.samples);
         }
         if let Some(keyed) = &self.keyed {
             sweeper.sweep(&keyed.sieve, &mut passed.samples);

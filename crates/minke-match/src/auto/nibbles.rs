@@ -7,7 +7,7 @@
 use std::array::from_fn;
 
 use super::keys::{BACKGROUND, SURPRISE};
-use super::sweep::{Filter, Step};
+use super::sweep::{Candidates, Filter, Step, Sweeper};
 use crate::vector::Simd;
 
 pub(super) const WIDTH: usize = 3;
@@ -76,6 +76,15 @@ impl Nibbles {
         self.0.iter().map(Bank::chance).sum::<f32>().max(in_text).max(in_zeros)
     }
 
+    #[inline(always)]
+    pub(super) fn sweep(&self, sweeper: &Sweeper<impl Simd>, candidates: &mut Candidates) {
+        match &*self.0 {
+            // With the count known, the tables stay in registers.
+            [only] => sweeper.sweep(&Banks(std::slice::from_ref(&only.clone())), candidates),
+            banks => sweeper.sweep(&Banks(banks), candidates),
+        }
+    }
+
     pub(super) fn memory_usage(&self) -> usize {
         size_of_val(&*self.0)
     }
@@ -117,7 +126,9 @@ impl Bank {
     }
 }
 
-impl Filter for Nibbles {
+struct Banks<'a>(&'a [Bank]);
+
+impl Filter for Banks<'_> {
     type Words<S: Simd> = ();
 
     #[inline(always)]
@@ -130,7 +141,7 @@ impl Filter for Nibbles {
         for (at, halves) in halves.iter_mut().enumerate() {
             *halves = [step.load(at), simd.shift_right(step.load(at), simd.splat(4))];
         }
-        for bank in &self.0 {
+        for bank in self.0 {
             let mut classes = simd.splat(u32::MAX);
             for (&[low, high], halves) in bank.0.iter().zip(&halves) {
                 let both = simd.and(

@@ -39,7 +39,7 @@ impl TinyFilter {
     #[inline(always)]
     pub(super) fn sweep(&self, sweeper: &Sweeper<impl Simd>, candidates: &mut Candidates) {
         match self {
-            Self::Nibbles(nibbles) => sweeper.sweep(nibbles, candidates),
+            Self::Nibbles(nibbles) => nibbles.sweep(sweeper, candidates),
             Self::Pairs(pairs) => sweeper.sweep(pairs, candidates),
         }
     }

@@ -1,5 +1,7 @@
 //! Settings of the flow table.
 
+use minke_capture::Timestamp;
+
 use super::FlowState;
 
 /// How many seconds a flow may be silent in each state.
@@ -79,6 +81,15 @@ impl Class {
         self.family as usize * 3 + self.state as usize
     }
 
+    /// The second under which a flow that is active at `time` is queued. It is rounded up, by at most a
+    /// thirty-second of the time-out, so that a busy flow seldom has to move.
+    #[inline]
+    pub fn filing_second(self, config: &FlowConfig, time: Timestamp) -> u64 {
+        time.seconds()
+            | (self.timeout(config) / 64).checked_ilog2().map_or(0, |bits| (2 << bits) - 1)
+    }
+
+    #[inline]
     pub fn timeout(self, config: &FlowConfig) -> u64 {
         let timeouts = match self.family {
             Family::Tcp => &config.tcp,

@@ -1,10 +1,12 @@
 //! What tells one flow from another.
 
 use std::hash::{BuildHasher, Hasher};
+use std::sync::LazyLock;
 
 use minke_capture::Frame;
+use siphasher::sip::SipHasher13;
 
-use super::config::Family;
+use super::config::{Family, FlowConfig};
 use crate::packet::protocol::{ESP, ICMP, ICMPV6, TCP, UDP};
 use crate::{Address, Direction, IpVersion, Packet, Transport};
 
@@ -45,7 +47,19 @@ impl Key {
     /// The key with the sender as client, or `None` if the packet has no flow.
     #[inline]
     pub fn of(packet: &Packet) -> Option<Self> {
-        let ports = match packet.transport {
+        Some(Self {
+            addresses: [packet.source, packet.destination],
+            ports: Self::ports_of(packet)?,
+            vlans: packet.vlans,
+            protocol: packet.protocol,
+            version: packet.version,
+        })
+    }
+
+    /// The sender's and the receiver's, or `None` if the packet has no flow.
+    #[inline]
+    pub fn ports_of(packet: &Packet) -> Option<[u16; 2]> {
+        Some(match packet.transport {
             Transport::Tcp(_) | Transport::Udp | Transport::Sctp => {
                 [packet.source_port, packet.destination_port]
             }
@@ -63,13 +77,6 @@ impl Key {
                 [0, NO_REPLY]
             }
             Transport::Icmp { .. } | Transport::Other => return None,
-        };
-        Some(Self {
-            addresses: [packet.source, packet.destination],
-            ports,
-            vlans: packet.vlans,
-            protocol: packet.protocol,
-            version: packet.version,
         })
     }
 
@@ -101,41 +108,101 @@ impl Key {
         }
     }
 
-    /// Which way a packet with the key `packet` travels in this flow, if it belongs to it.
+    /// Which way a packet with these `ports` travels in this flow, if it belongs to it.
     #[inline]
-    pub fn direction_of(&self, packet: &Self, use_vlans: bool) -> Option<Direction> {
-        if (self.protocol, self.version) != (packet.protocol, packet.version)
+    pub fn direction_of(
+        &self,
+        packet: &Packet,
+        ports: [u16; 2],
+        use_vlans: bool,
+    ) -> Option<Direction> {
+        let is_from = |sender: usize, receiver: usize| {
+            (ports[0] == self.ports[sender] && ports[1] == self.ports[receiver])
+                && ({ self.addresses[sender] } == packet.source && { self.addresses[receiver] }
+                    == packet.destination)
+        };
+        if self.protocol != packet.protocol
+            || self.version != packet.version
             || (use_vlans && self.vlans != packet.vlans)
         {
-            return None;
+            None
+        } else if is_from(0, 1) {
+            Some(Direction::ToServer)
+        } else {
+            is_from(1, 0).then_some(Direction::ToClient)
         }
-        let (source, destination) =
-            (packet.sender(Direction::ToServer), packet.sender(Direction::ToClient));
-        Direction::BOTH
-            .into_iter()
-            .find(|&way| self.sender(way) == source && self.sender(way.opposite()) == destination)
     }
 
     /// The id of a flow that `frame` starts. The frame's number makes ids differ within a run, its time
     /// between runs, and the key between a tunnel and the flow inside it. JSON readers keep 53 bits exactly.
     pub fn flow_id(&self, frame: &Frame) -> u64 {
-        self.hash(&FrameSeed(frame), false) >> 11
+        let mut hasher = SipHasher13::new_with_keys(frame.sequence, frame.time.nanos());
+        for (address, port) in Direction::BOTH.map(|direction| self.sender(direction)) {
+            hasher.write_u128(address.0);
+            hasher.write_u16(port);
+        }
+        hasher.write_u8(self.protocol);
+        hasher.finish() >> 11
+    }
+}
+
+/// Where tables look for a packet's flow. It is the same for both directions.
+#[derive(Clone, Copy, Debug)]
+pub struct FlowHash {
+    pub(super) hash: u32,
+    pub(super) ports: [u16; 2],
+}
+
+/// Keeps senders from choosing flows that collide.
+static SECRET: LazyLock<[u64; 4]> = LazyLock::new(|| {
+    let random = std::hash::RandomState::new();
+    [0, 1, 2, 3].map(|index: u8| random.hash_one(index))
+});
+
+impl FlowHash {
+    /// `None` if the packet has no flow.
+    #[inline]
+    pub fn of(packet: &Packet, config: &FlowConfig) -> Option<Self> {
+        let vlans = config.use_vlans.then_some(packet.vlans);
+        Some(Self::new(
+            [packet.source, packet.destination],
+            Key::ports_of(packet)?,
+            packet.protocol,
+            vlans,
+        ))
     }
 
-    /// The same for both directions. The ends are sorted, not mixed, so that no sender can choose collisions.
-    #[inline]
-    pub fn hash(&self, secret: &impl BuildHasher, use_vlans: bool) -> u64 {
-        let (client, server) = (self.sender(Direction::ToServer), self.sender(Direction::ToClient));
-        let (low, high) = if client <= server { (client, server) } else { (server, client) };
-        let [outer, middle, inner] = if use_vlans { self.vlans.map(u64::from) } else { [0; 3] };
-        let mut hasher = secret.build_hasher();
-        hasher.write_u128(low.0.0);
-        hasher.write_u128(high.0.0);
-        hasher
-            .write_u64(u64::from(low.1) << 32 | u64::from(high.1) << 16 | u64::from(self.protocol));
-        hasher.write_u64(outer << 32 | middle << 16 | inner);
-        hasher.finish()
+    pub(super) fn of_key(key: &Key, config: &FlowConfig) -> Self {
+        Self::new(key.addresses, key.ports, key.protocol, config.use_vlans.then_some(key.vlans))
     }
+
+    #[inline(always)]
+    fn new(
+        addresses: [Address; 2],
+        ports: [u16; 2],
+        protocol: u8,
+        vlans: Option<[u16; 3]>,
+    ) -> Self {
+        let secret = &*SECRET;
+        let [outer, middle, inner] = vlans.unwrap_or_default();
+        let link = u64::from(outer) << 40
+            | u64::from(middle) << 24
+            | u64::from(inner) << 8
+            | u64::from(protocol);
+        let end = |Address(address), port: u16| {
+            let host = fold(address as u64 ^ secret[0], (address >> 64) as u64 ^ secret[1]);
+            fold(host ^ u64::from(port), secret[2])
+        };
+        let ends = end(addresses[0], ports[0]).wrapping_add(end(addresses[1], ports[1]));
+        Self { hash: fold(ends, link ^ secret[3]) as u32, ports }
+    }
+}
+
+/// The two halves of a product, joined.
+#[inline(always)]
+pub(super) fn fold(left: u64, right: u64) -> u64 {
+    let product = u128::from(left) * u128::from(right);
+    product as u64 ^ (product >> 64) as u64
 }
 
 fn icmp_ports(kind: u8, pairs: &[(u8, u8)]) -> [u16; 2] {
@@ -146,15 +213,4 @@ fn icmp_ports(kind: u8, pairs: &[(u8, u8)]) -> [u16; 2] {
             if kind == request { reply } else { request }.into()
         }),
     ]
-}
-
-/// SipHash keyed with a frame's number and time: the same on every run.
-struct FrameSeed<'a>(&'a Frame);
-
-impl BuildHasher for FrameSeed<'_> {
-    type Hasher = siphasher::sip::SipHasher13;
-
-    fn build_hasher(&self) -> Self::Hasher {
-        Self::Hasher::new_with_keys(self.0.sequence, self.0.time.nanos())
-    }
 }

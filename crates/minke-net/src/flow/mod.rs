@@ -11,5 +11,6 @@ mod table;
 
 pub use clock::SweepClock;
 pub use config::{FlowConfig, Timeouts};
+pub use key::FlowHash;
 pub use record::{EndReason, Flow, FlowState};
-pub use table::{FlowCounters, FlowHash, FlowIndex, FlowTable};
+pub use table::{FlowCounters, FlowIndex, FlowTable};

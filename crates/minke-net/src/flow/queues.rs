@@ -9,7 +9,7 @@ use super::config::Class;
 struct Link {
     previous: Option<u32>,
     next: Option<u32>,
-    /// The second of packet time in which the flow was last active.
+    /// The second of packet time in which the flow was last active, perhaps rounded up.
     second: u64,
     class: Class,
 }
@@ -46,8 +46,7 @@ impl Queues {
         }
     }
 
-    /// Returns the second in which the flow was last active.
-    pub fn remove(&mut self, slot: u32) -> u64 {
+    pub fn remove(&mut self, slot: u32) {
         let link = self.links[slot as usize];
         let queue = &mut self.queues[link.class.number()];
         match link.previous {
@@ -59,7 +58,6 @@ impl Queues {
             None => queue.back = link.previous,
         }
         queue.length -= 1;
-        link.second
     }
 
     pub fn move_to_back(&mut self, slot: u32, class: Class, second: u64) {

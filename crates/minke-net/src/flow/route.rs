@@ -1,6 +1,6 @@
 //! Which packets must meet in one flow table.
 
-use super::key::Key;
+use super::key::{Key, fold};
 use crate::packet::protocol::TCP;
 use crate::{Address, IpVersion, Packet, Transport};
 
@@ -23,7 +23,7 @@ impl Packet {
     pub fn route(&self, bytes: &[u8]) -> Option<u64> {
         match self.transport {
             Transport::Tcp(_) | Transport::Udp => Some(self.own_route()),
-            _ if Key::of(self).is_some() => Some(self.own_route()),
+            _ if Key::ports_of(self).is_some() => Some(self.own_route()),
             _ => self.undelivered(bytes).map(|quoted| quoted.own_route()),
         }
     }
@@ -41,6 +41,5 @@ impl Packet {
 
 #[inline]
 fn mix(word: u64) -> u64 {
-    let product = u128::from(word) * 0x9e37_79b9_7f4a_7c15;
-    product as u64 ^ (product >> 64) as u64
+    fold(word, 0x9e37_79b9_7f4a_7c15)
 }

@@ -1,41 +1,19 @@
 //! The flow table: slots, an index into them, and the ways in which a flow leaves.
 
 use std::collections::VecDeque;
-use std::sync::LazyLock;
 
-use foldhash::fast::RandomState;
 use minke_capture::Frame;
 
 use super::clock::is_current;
 use super::config::Class;
 use super::index::Index;
-use super::key::Key;
+use super::key::{FlowHash, Key};
 use super::queues::Queues;
 use super::{EndReason, Flow, FlowConfig, FlowState};
 use crate::tcp::Reuse;
 use crate::{Direction, Packet, TcpFlags, TcpSession, Transport, prefetch};
 
 const SYN_ACK: TcpFlags = TcpFlags(TcpFlags::SYN.0 | TcpFlags::ACK.0);
-
-/// Keeps senders from choosing flows that collide.
-static SECRET: LazyLock<RandomState> = LazyLock::new(RandomState::default);
-
-/// Where tables look for a packet's flow.
-#[derive(Clone, Copy, Debug)]
-pub struct FlowHash(u32);
-
-impl FlowHash {
-    /// `None` if the packet has no flow.
-    #[inline]
-    pub fn of(packet: &Packet, config: &FlowConfig) -> Option<Self> {
-        Some(Self::of_key(&Key::of(packet)?, config))
-    }
-
-    #[inline]
-    fn of_key(key: &Key, config: &FlowConfig) -> Self {
-        Self(key.hash(&*SECRET, config.use_vlans) as u32)
-    }
-}
 
 /// A flow's place in its table, valid until the flow is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,7 +40,7 @@ crate::counters! {
 #[derive(Debug)]
 pub struct FlowTable<T> {
     config: FlowConfig,
-    /// The slots of live flows. Its order depends on [`SECRET`], so nothing iterates over it.
+    /// The slots of live flows. Its order depends on a secret, so nothing iterates over it.
     index: Index,
     flows: Vec<Option<Flow>>,
     /// By slot, apart from `flows` so that those stay dense.
@@ -104,13 +82,13 @@ impl<T: Default> FlowTable<T> {
     /// Starts to bring in the part of the index that [`Self::prefetch_flow`] will read.
     #[inline]
     pub fn prefetch_index(&self, hash: FlowHash) {
-        self.index.prefetch(hash.0);
+        self.index.prefetch(hash.hash);
     }
 
     /// Starts to bring in the flow that is most likely to have this hash, and says which it is.
     #[inline]
     pub fn prefetch_flow(&self, hash: FlowHash) -> Option<FlowIndex> {
-        let slot = self.index.slots(hash.0).next()?;
+        let slot = self.index.slots(hash.hash).next()?;
         prefetch(&self.flows[slot as usize]);
         prefetch(&self.values[slot as usize]);
         Some(FlowIndex(slot))
@@ -135,10 +113,9 @@ impl<T: Default> FlowTable<T> {
         frame: &Frame,
         hash: FlowHash,
     ) -> Option<(FlowIndex, Direction)> {
-        let key = Key::of(packet)?;
         self.refile_latest();
         let mut reuse = None;
-        if let Some((slot, direction)) = self.look_up(&key, hash) {
+        if let Some((slot, direction)) = self.look_up(packet, hash) {
             let flow = occupant_mut(&mut self.flows, slot);
             let class = flow.class();
             if let Transport::Tcp(fields) = packet.transport {
@@ -151,8 +128,9 @@ impl<T: Default> FlowTable<T> {
             } else if reuse.is_some() {
                 self.counters.reused += 1;
             } else {
-                if frame.time.seconds() != flow.last_seen().seconds() {
-                    self.queues.move_to_back(slot, class, frame.time.seconds());
+                let filed = class.filing_second(&self.config, frame.time);
+                if filed != class.filing_second(&self.config, flow.last_seen()) {
+                    self.queues.move_to_back(slot, class, filed);
                 }
                 flow.count(direction, packet, frame);
                 self.latest = Some((slot, class));
@@ -160,13 +138,12 @@ impl<T: Default> FlowTable<T> {
             }
             self.retire(slot, EndReason::Timeout);
         }
-        Some(self.create(key, hash, packet, frame, reuse))
+        Some(self.create(Key::of(packet)?, hash, packet, frame, reuse))
     }
 
     /// The live flow of `packet`, even one that has timed out and is not yet swept. Nothing is counted.
     pub fn find(&self, packet: &Packet) -> Option<(FlowIndex, Direction)> {
-        let key = Key::of(packet)?;
-        let (slot, direction) = self.look_up(&key, FlowHash::of_key(&key, &self.config))?;
+        let (slot, direction) = self.look_up(packet, FlowHash::of(packet, &self.config)?)?;
         Some((FlowIndex(slot), direction))
     }
 
@@ -257,14 +234,18 @@ impl<T: Default> FlowTable<T> {
     }
 
     #[inline]
-    fn look_up(&self, key: &Key, hash: FlowHash) -> Option<(u32, Direction)> {
-        self.index.slots(hash.0).find_map(|slot| {
-            let direction =
-                occupant(&self.flows, slot).key.direction_of(key, self.config.use_vlans)?;
+    fn look_up(&self, packet: &Packet, hash: FlowHash) -> Option<(u32, Direction)> {
+        self.index.slots(hash.hash).find_map(|slot| {
+            let direction = occupant(&self.flows, slot).key.direction_of(
+                packet,
+                hash.ports,
+                self.config.use_vlans,
+            )?;
             Some((slot, direction))
         })
     }
 
+    #[inline(never)]
     fn create(
         &mut self,
         key: Key,
@@ -297,10 +278,10 @@ impl<T: Default> FlowTable<T> {
             self.values.push(T::default());
             (self.flows.len() - 1) as u32
         });
-        self.queues.push(slot, flow.class(), frame.time.seconds());
+        self.queues.push(slot, flow.class(), flow.class().filing_second(&self.config, frame.time));
         self.latest = Some((slot, flow.class()));
         self.flows[slot as usize] = Some(flow);
-        self.index.insert(hash.0, slot);
+        self.index.insert(hash.hash, slot);
         self.counters.created += 1;
         (FlowIndex(slot), direction)
     }
@@ -328,7 +309,7 @@ impl<T: Default> FlowTable<T> {
     fn retire(&mut self, slot: u32, reason: EndReason) {
         let flow = occupant_mut(&mut self.flows, slot);
         flow.end_reason = Some(reason);
-        self.index.remove(FlowHash::of_key(&flow.key, &self.config).0, slot);
+        self.index.remove(FlowHash::of_key(&flow.key, &self.config).hash, slot);
         self.queues.remove(slot);
         self.retired.push_back(FlowIndex(slot));
     }
@@ -338,11 +319,15 @@ impl<T: Default> FlowTable<T> {
     #[inline]
     pub fn refile_latest(&mut self) {
         if let Some((slot, filed)) = self.latest.take()
-            && let class = occupant(&self.flows, slot).class()
+            && let flow = occupant(&self.flows, slot)
+            && let class = flow.class()
             && class != filed
         {
-            let second = self.queues.remove(slot);
-            self.queues.push(slot, class, second);
+            self.queues.move_to_back(
+                slot,
+                class,
+                class.filing_second(&self.config, flow.last_seen()),
+            );
         }
     }
 }
