@@ -221,23 +221,23 @@ impl<T: Tracer> Session<'_, '_, T> {
         // Parts that arrive together are judged together, so that rule order holds across them.
         let mut unjudged = None;
         for step in steps {
-            let progress = match step {
-                Step::Part { index, jobs } => plan.parts[*index as usize]
+            let earlier = unjudged.take();
+            if let Step::Part { index, jobs } = step {
+                unjudged = plan.parts[*index as usize]
                     .take()
-                    .map(|part| self.file_part(plan, plan.jobs(jobs), part)),
-                _ => None,
-            };
-            if let Some(earlier) = std::mem::replace(&mut unjudged, progress)
-                .filter(|&earlier| Some(earlier) != progress)
+                    .map(|part| self.file_part(plan, plan.jobs(jobs), part));
+            }
+            if let Some(earlier) = earlier
+                && Some(earlier) != unjudged
             {
                 self.judge_transaction(earlier);
             }
             match step {
                 Step::Bytes { place, jobs, packet, stream } if self.flow.fate.is_none() => {
-                    let (bytes, jobs) = (place.bytes(frames, plan.arena()), plan.jobs(jobs));
+                    let bytes = place.bytes(frames, plan.arena());
                     self.scratch.candidates.clear();
                     if let Some(view) = packet {
-                        self.judge_packet(plan, jobs, bytes, *view);
+                        self.judge_packet(plan, plan.jobs(jobs), bytes, *view);
                     }
                     if let Some(piece) = stream {
                         let matched = std::mem::take(&mut self.scratch.candidates);

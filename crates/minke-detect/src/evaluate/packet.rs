@@ -25,11 +25,14 @@ impl<T: Tracer> Session<'_, '_, T> {
         if jobs.is_empty() && !is_first && !self.flow.listed[direction] {
             return self.scratch.candidates.clear();
         }
-        let traits = Traits::of(subject, direction)
-            | Traits::PAYLOAD.when(!payload.is_empty())
-            | Traits::SETTLED.when(is_settled)
-            | Traits::EVENTFUL.when(!subject.events.is_empty())
-            | Traits::JUST_RECOGNIZED.when(just_recognized && recognition != Recognition::Pending);
+        let traits = || {
+            Traits::of(subject, direction)
+                | Traits::PAYLOAD.when(!payload.is_empty())
+                | Traits::SETTLED.when(is_settled)
+                | Traits::EVENTFUL.when(!subject.events.is_empty())
+                | Traits::JUST_RECOGNIZED
+                    .when(just_recognized && recognition != Recognition::Pending)
+        };
 
         let mut candidates = std::mem::take(&mut self.scratch.candidates);
         candidates.clear();
@@ -44,6 +47,7 @@ impl<T: Tracer> Session<'_, '_, T> {
             return self.scratch.candidates = candidates;
         }
 
+        let traits = traits();
         let trial = Trial { direction, ends: subject.ends, traits, transaction: None, bits: &[] };
         candidates.retain(|&rule| {
             let scope = self.database.compiled(rule).scope;
@@ -94,7 +98,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         plan: &Plan,
         jobs: &[Job],
         bytes_of: impl Fn(&Job) -> &'b [u8],
-        traits: Traits,
+        traits: impl Fn() -> Traits + Copy,
         candidates: &mut Vec<RuleId>,
     ) {
         for job in jobs {
@@ -108,13 +112,15 @@ impl<T: Tracer> Session<'_, '_, T> {
                 candidates.extend(fitting.map(|listener| listener.rule));
             }
             job.prefilter.by_position(bytes, 0, |rule| candidates.push(rule));
-            candidates.extend_from_slice(job.prefilter.by_size(bytes.len()));
+            job.prefilter.by_size(bytes.len()).iter().for_each(|&rule| candidates.push(rule));
             job.prefilter.by_traits(traits, |rule| candidates.push(rule));
         }
-        let bits = candidates
-            .iter()
-            .fold(self.flow.bits, |bits, &rule| bits | self.database.compiled(rule).sets_bits);
-        by_flowbits(jobs, traits, bits, |rule| candidates.push(rule));
+        if jobs.iter().any(|job| job.prefilter.waits_for_flowbits()) {
+            let bits = candidates
+                .iter()
+                .fold(self.flow.bits, |bits, &rule| bits | self.database.compiled(rule).sets_bits);
+            by_flowbits(jobs, traits(), bits, |rule| candidates.push(rule));
+        }
         if candidates.len() > 1 {
             candidates.sort_unstable();
             candidates.dedup();

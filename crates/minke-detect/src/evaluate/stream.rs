@@ -1,5 +1,7 @@
 //! Tries rules on a reassembled stream. [`super::window`] says when.
 
+use std::ops::Range;
+
 use minke_net::Direction;
 use minke_proto::Recognition;
 
@@ -9,7 +11,7 @@ use super::window::{MARGIN, Waiting, Window};
 use super::{Evidence, Session};
 use crate::Tracer;
 use crate::compile::{RuleId, Scope, Traits};
-use crate::plan::{Cut, Job, Plan, StreamPiece};
+use crate::plan::{Cut, Plan, StreamPiece};
 use crate::prefilter::POSITION_REACH;
 
 /// The most idle windows that a worker keeps.
@@ -20,7 +22,7 @@ impl<T: Tracer> Session<'_, '_, T> {
     pub(super) fn extend_stream(
         &mut self,
         plan: &Plan,
-        jobs: &[Job],
+        jobs: &Range<u32>,
         piece: &StreamPiece,
         bytes: &[u8],
         matched: &[RuleId],
@@ -36,19 +38,19 @@ impl<T: Tracer> Session<'_, '_, T> {
         let end = window.end();
         matched.iter().for_each(|&rule| window.spend(rule, end));
 
-        let traits = Traits::of_stream(self.subject, direction);
-        let mut triggered = std::mem::take(&mut self.scratch.triggered);
+        let subject = self.subject;
+        let traits = || Traits::of_stream(subject, direction);
+        let triggered = &mut self.scratch.triggered;
         let mut trigger = |rule, first, last| triggered.push(Waiting { rule, first, last });
-        let seams = plan.jobs(&piece.seam_jobs).iter().map(|job| (job, usize::from(piece.overlap)));
-        for (job, overlap) in jobs.iter().map(|job| (job, 0)).chain(seams) {
-            for hit in plan.hits(job).iter().filter(|hit| hit.last_end as usize > overlap) {
-                let [first, last] = [hit.first_end, hit.last_end]
-                    .map(|end| offset + (end as usize).saturating_sub(overlap));
+        for job in plan.jobs(&(jobs.start..piece.seam_jobs.end)) {
+            for hit in plan.hits(job) {
+                let [first, last] = [hit.first_end, hit.last_end].map(|end| offset + end as usize);
                 let listeners = job.prefilter.listeners(hit).iter();
                 let near = listeners.filter(|listener| listener.reaches(first - window.turn_start));
                 near.for_each(|listener| trigger(listener.rule, first, last));
             }
         }
+        let jobs = plan.jobs(jobs);
         for job in jobs {
             if offset - window.turn_start < POSITION_REACH {
                 job.prefilter.by_position(window.slice(window.turn_start..end), known, |rule| {
@@ -57,23 +59,27 @@ impl<T: Tracer> Session<'_, '_, T> {
             }
             job.prefilter.by_traits(traits, |rule| trigger(rule, offset, end));
         }
-        let sets = |waiting: &Waiting| self.database.compiled(waiting.rule).sets_bits;
-        let bits = triggered
-            .iter()
-            .chain(&window.waiting)
-            .fold(self.flow.bits, |bits, waiting| bits | sets(waiting));
-        by_flowbits(jobs, traits, bits, |rule| {
-            triggered.push(Waiting { rule, first: offset, last: end })
-        });
-        for Waiting { rule, first, last } in triggered.drain(..) {
-            let compiled = self.database.compiled(rule);
-            if matches!(compiled.scope, Scope::Transaction(_)) {
-                window.witness(rule);
-            } else if compiled.scope != Scope::Packet && traits.contains(compiled.needs) {
-                window.wait(rule, first, last);
+        if jobs.iter().any(|job| job.prefilter.waits_for_flowbits()) {
+            let sets = |waiting: &Waiting| self.database.compiled(waiting.rule).sets_bits;
+            let bits = triggered
+                .iter()
+                .chain(&window.waiting)
+                .fold(self.flow.bits, |bits, waiting| bits | sets(waiting));
+            by_flowbits(jobs, traits(), bits, |rule| {
+                triggered.push(Waiting { rule, first: offset, last: end })
+            });
+        }
+        if !triggered.is_empty() {
+            let traits = traits();
+            for Waiting { rule, first, last } in triggered.drain(..) {
+                let compiled = self.database.compiled(rule);
+                if matches!(compiled.scope, Scope::Transaction(_)) {
+                    window.witness(rule);
+                } else if compiled.scope != Scope::Packet && traits.contains(compiled.needs) {
+                    window.wait(rule, first, last);
+                }
             }
         }
-        self.scratch.triggered = triggered;
 
         while let Some(end) = window.due() {
             // Literals in the last margin wait for the bytes that follow them.

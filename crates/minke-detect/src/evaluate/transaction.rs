@@ -64,13 +64,13 @@ impl<T: Tracer> Session<'_, '_, T> {
         let bytes_of = |job: &Job| match job.haystack {
             Haystack::Buffer { index, .. } => part.buffer(index as usize),
             Haystack::Raw(place) => place.bytes(&[], plan.arena()),
-            Haystack::Nothing => &[],
+            Haystack::Seam { .. } | Haystack::Nothing => &[],
         };
         self.nominate(
             plan,
             jobs,
             bytes_of,
-            Traits::of_stream(self.subject, direction),
+            || Traits::of_stream(self.subject, direction),
             &mut waiting,
         );
         let open = &mut self.flow.transactions[index];

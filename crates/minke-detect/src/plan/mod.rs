@@ -1,21 +1,21 @@
 //! The first two steps of detection: noting a batch's buffers, and scanning them.
 
 mod scan;
+mod tails;
 
 use std::cell::RefCell;
 use std::ops::Range;
 
-use minke_net::{Direction, Extent, PerDirection};
+use minke_net::{Direction, Extent};
 use minke_proto::{Part, Recognition};
 use minke_rules::ProtocolId;
 
 use self::scan::Scanner;
-use crate::prefilter::{Hit, MAX_STREAM_LITERAL, Prefilter};
+pub use self::tails::StreamTails;
+use self::tails::{OVERLAP, Phase};
+use crate::prefilter::{Hit, Prefilter};
 use crate::transform::Workspace;
 use crate::{Database, Ends};
-
-/// A literal that crosses a segment boundary has at most this much on either side.
-const OVERLAP: usize = MAX_STREAM_LITERAL - 1;
 
 /// How many of a part's last jobs are searched for one on the same bytes.
 const REPEAT_REACH: usize = 4;
@@ -98,9 +98,8 @@ pub(crate) enum Step {
 #[derive(Clone, Debug)]
 pub(crate) struct StreamPiece {
     pub(crate) direction: Direction,
-    /// The jobs that scan across the boundary before it, and how many bytes they start early.
+    /// The jobs that scan across the boundary before it.
     pub(crate) seam_jobs: Range<u32>,
-    pub(crate) overlap: u8,
 }
 
 /// One buffer for one prefilter.
@@ -114,35 +113,17 @@ pub(crate) struct Job<'db> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Haystack {
     Raw(Place),
+    /// It starts `overlap` bytes before a piece. Only what ends in the piece is a hit, counted from there.
+    Seam {
+        place: Place,
+        overlap: u8,
+    },
     Buffer {
         part: u32,
         index: u32,
     },
     /// The prefilter has no use for bytes.
     Nothing,
-}
-
-/// What collecting remembers of a flow's streams.
-#[derive(Debug, Default)]
-pub struct StreamTails(PerDirection<Tail>);
-
-#[derive(Debug, Default)]
-struct Tail {
-    bytes: [u8; OVERLAP],
-    length: u8,
-    phase: Phase,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Phase {
-    /// Nothing is kept.
-    #[default]
-    Blank,
-    Speaking,
-    /// The other side spoke, perhaps in the middle of a message.
-    Interrupted,
-    /// A whole message has been said.
-    Done,
 }
 
 /// The detection work of one batch. Its memory is kept from one batch to the next.
@@ -234,22 +215,15 @@ impl<'db> Plan<'db> {
             Phase::Done => self.end_stream(tails, direction.opposite()),
             Phase::Blank | Phase::Interrupted => {}
         }
-        let jobs = self.raw_jobs(origin, Haystack::Raw(place));
 
-        let tail = &mut tails.0[direction];
-        let (bytes, overlap) = (place.bytes(frames, &self.arena), usize::from(tail.length));
-        let mut seam = [0; 2 * OVERLAP];
-        let head = &bytes[..bytes.len().min(OVERLAP)];
-        seam[..OVERLAP].copy_from_slice(&tail.bytes);
-        seam[overlap..][..head.len()].copy_from_slice(head);
-        let seam = &seam[..overlap + head.len()];
-        let latest = if bytes.len() > OVERLAP { bytes } else { seam };
-        let latest = &latest[latest.len().saturating_sub(OVERLAP)..];
-        tail.bytes[..latest.len()].copy_from_slice(latest);
-        (tail.length, tail.phase) = (latest.len() as u8, Phase::Speaking);
-
-        if overlap > 0 {
-            let haystack = Haystack::Raw(self.keep(seam));
+        let bytes = place.bytes(frames, &self.arena);
+        let (is_short, (seam, used, overlap)) =
+            (bytes.len() <= OVERLAP, tails.0[direction].advance(bytes));
+        let seam =
+            (overlap > 0).then(|| Haystack::Seam { place: self.keep(&seam).part(used), overlap });
+        // A short piece lies wholly in its seam.
+        let jobs = self.raw_jobs(origin, seam.filter(|_| is_short).unwrap_or(Haystack::Raw(place)));
+        if let Some(haystack) = seam.filter(|_| !is_short) {
             for job in jobs.clone() {
                 let prefilter = self.jobs[job as usize].prefilter;
                 if prefilter.scans() {
@@ -257,11 +231,7 @@ impl<'db> Plan<'db> {
                 }
             }
         }
-        let piece = StreamPiece {
-            direction,
-            seam_jobs: jobs.end..self.jobs.len() as u32,
-            overlap: overlap as u8,
-        };
+        let piece = StreamPiece { direction, seam_jobs: jobs.end..self.jobs.len() as u32 };
         let packet = is_payload.then_some(View::InStream);
         self.steps.push(Step::Bytes { place, jobs, packet, stream: Some(piece) });
     }

@@ -39,7 +39,7 @@ impl Plan<'_> {
             let Job { prefilter, haystack, .. } = jobs[index];
             let Some(matcher) = &prefilter.matcher else { continue };
             let bytes = match haystack {
-                Haystack::Raw(place) => place.bytes(frames, arena),
+                Haystack::Raw(place) | Haystack::Seam { place, .. } => place.bytes(frames, arena),
                 Haystack::Buffer { part, index } => parts[part as usize]
                     .get_mut()
                     .as_ref()
@@ -107,8 +107,12 @@ impl Scanner {
         matcher.for_each(&joined.bytes, |found| {
             let after = joined.jobs.partition_point(|&(_, start)| (start as usize) < found.end());
             let (job, start) = joined.jobs[after - 1];
-            if found.start() >= start as usize {
-                self.matches.push((job, found.pattern() as u32, found.end() as u32 - start));
+            let origin = match jobs[job as usize].haystack {
+                Haystack::Seam { overlap, .. } => start + u32::from(overlap),
+                _ => start,
+            };
+            if found.start() >= start as usize && found.end() > origin as usize {
+                self.matches.push((job, found.pattern() as u32, found.end() as u32 - origin));
             }
         });
         self.matches.sort_unstable();

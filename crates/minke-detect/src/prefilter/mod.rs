@@ -185,9 +185,17 @@ impl Prefilter {
     }
 
     /// The rules that need nothing of the buffer, nor of flowbits.
-    pub(crate) fn by_traits(&self, traits: Traits, mut found: impl FnMut(RuleId)) {
-        let possible = self.standing.iter().filter(|rule| traits.contains(rule.needs));
-        possible.for_each(|rule| found(rule.rule));
+    #[inline]
+    pub(crate) fn by_traits(&self, traits: impl Fn() -> Traits, mut found: impl FnMut(RuleId)) {
+        if !self.standing.is_empty() {
+            let traits = traits();
+            let possible = self.standing.iter().filter(|rule| traits.contains(rule.needs));
+            possible.for_each(|rule| found(rule.rule));
+        }
+    }
+
+    pub(crate) fn waits_for_flowbits(&self) -> bool {
+        !self.gated.is_empty()
     }
 
     /// The rules that wait for flowbits. `bits` summarises those that are set or may be set by a

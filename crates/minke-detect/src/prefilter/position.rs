@@ -95,7 +95,9 @@ impl PositionTable {
     /// What a search of the first `known` bytes would have found may be left out.
     #[inline]
     pub(super) fn find(&self, bytes: &[u8], known: usize, mut found: impl FnMut(RuleId)) {
-        for panel in &self.panels {
+        for panel in
+            self.panels.iter().take_while(|panel| usize::from(panel.offsets[0]) < bytes.len())
+        {
             let before =
                 |offset: usize| usize::from(panel.columns_before[offset.min(POSITION_REACH)]);
             let (first, end) =
@@ -125,6 +127,12 @@ impl PositionTable {
 fn first_word(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
         Some(&chunk) => u64::from_le_bytes(chunk),
-        None => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        None => match (bytes.first_chunk(), bytes.last_chunk()) {
+            (Some(&low), Some(&high)) => {
+                u64::from(u32::from_le_bytes(low))
+                    | u64::from(u32::from_le_bytes(high)) << (8 * (bytes.len() - 4))
+            }
+            _ => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        },
     }
 }

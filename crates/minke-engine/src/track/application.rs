@@ -1,13 +1,12 @@
 //! Feeds a flow's bytes to its parser, and notes both the bytes and the parser's output in the plan.
 
 use minke_detect::{Ends, Origin, Place, Plan, View};
-use minke_net::{Direction, Extent, Flow, FlowIndex, TcpSession};
+use minke_net::{Direction, Extent, Flow, TcpSession};
 use minke_proto::{Context, Parsed, Ports};
 
 use super::announced::Announced;
 use super::flow::Delivered;
 use super::{FlowState, Tracker};
-use crate::shard::Shard;
 
 /// One flow, for the length of one packet.
 pub(super) struct Talk<'t, 'db> {
@@ -22,18 +21,24 @@ pub(super) struct Talk<'t, 'db> {
     reversed: bool,
 }
 
+/// A flow, and what its shard keeps with it.
+pub(super) struct Followed<'t> {
+    pub(super) flow: &'t mut Flow,
+    pub(super) state: &'t mut FlowState,
+    pub(super) announced: &'t mut Announced,
+}
+
 impl<'db> Tracker<'db> {
+    #[inline]
     pub(super) fn talk<'t>(
         &'t mut self,
-        shard: &'t mut Shard,
-        index: FlowIndex,
+        followed: Followed<'t>,
         frames: &'t [u8],
     ) -> Talk<'t, 'db> {
-        let (flow, state) = shard.flows.get_mut(index);
+        let Followed { flow, state, announced } = followed;
         self.parsers.set_time(flow.last_seen().seconds());
         let (parsers, plan, inline) =
             (&mut self.parsers, &mut self.work.plan, self.settings.inline);
-        let announced = &mut shard.announced;
         Talk { flow, state, parsers, plan, announced, frames, inline, reversed: false }
     }
 }
@@ -167,10 +172,14 @@ impl Talk<'_, '_> {
         }
     }
 
+    #[inline]
     fn note_parsed(&mut self) {
-        if self.parsers.output().is_empty() {
-            return;
+        if !self.parsers.output().is_empty() {
+            self.note_each_parsed();
         }
+    }
+
+    fn note_each_parsed(&mut self) {
         for parsed in self.parsers.drain() {
             match parsed {
                 Parsed::Part(part) => self.plan.part(part),

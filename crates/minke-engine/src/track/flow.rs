@@ -1,11 +1,14 @@
 //! Takes a packet through its flow, and a flow to its end.
 
 use minke_detect::{Ends, FlowFacts, Origin, Place, View};
-use minke_net::{Delivery, Direction, Extent, Fate, FlowIndex, Packet, PerDirection, Transport};
+use minke_net::{
+    Delivery, Direction, Extent, Fate, Flow, FlowIndex, Packet, PerDirection, Transport,
+};
 use minke_proto::{PacketEvents, Recognition};
 
+use super::application::Followed;
 use super::lookahead::Upcoming;
-use super::{FlowSnapshot, Occasion, Tracker};
+use super::{FlowSnapshot, FlowState, Occasion, Tracker};
 use crate::round::{Arrival, Round};
 use crate::schedule::Rank;
 use crate::shard::{SHARDS, Shard, ShardId};
@@ -96,7 +99,8 @@ impl Tracker<'_> {
             let (index, direction) =
                 shard.flows.touch_quoted(&packet.undelivered(bytes)?, frame)?;
             let established = shard.flows.get(index).0.is_established();
-            return Some(snapshot((id, shard), index, direction, established, false));
+            let facts = facts_of(shard.flows.get(index), established, false);
+            return Some(FlowSnapshot { shard: id, index, direction, facts });
         };
         if shard.flows.counters().created != created {
             self.live_flows += 1;
@@ -106,21 +110,24 @@ impl Tracker<'_> {
             }
         }
 
-        let is_first = shard.flows.get(index).0.packets()[direction] == 1;
+        let (flow, state) = shard.flows.get_mut(index);
+        let is_first = flow.packets()[direction] == 1;
+        let followed = Followed { flow, state, announced: &mut shard.announced };
         let (direction, established) = match packet.transport {
             Transport::Tcp(_) => {
                 let sighting = Sighting { packet, bytes, payload, frames };
-                self.track_segment(shard, index, direction, &sighting, events)
+                self.track_segment(followed, direction, &sighting, events)
             }
             transport => {
-                let mut talk = self.talk(shard, index, frames);
+                let mut talk = self.talk(followed, frames);
                 let direction = talk.datagram(direction, payload, transport == Transport::Udp);
                 (direction, talk.flow.is_established())
             }
         };
-        shard.flows.refile_latest();
         events.recognition = self.parsers.take_events();
-        Some(snapshot((id, shard), index, direction, established, is_first))
+        let facts = facts_of((flow, state), established, is_first);
+        shard.flows.refile_latest();
+        Some(FlowSnapshot { shard: id, index, direction, facts })
     }
 
     /// At the cap, each new flow evicts two of its shard's, but only down to that shard's equal
@@ -142,26 +149,26 @@ impl Tracker<'_> {
     #[inline]
     fn track_segment(
         &mut self,
-        shard: &mut Shard,
-        index: FlowIndex,
+        followed: Followed,
         direction: Direction,
         &Sighting { packet, bytes, payload, frames }: &Sighting,
         events: &mut PacketEvents,
     ) -> (Direction, bool) {
         let mut delivered = std::mem::take(&mut self.delivered);
-        let (flow, _) = shard.flows.get_mut(index);
-        let segment = flow.track_tcp(&mut self.streams, direction, packet, bytes, |delivery| {
-            delivered.push(Delivered::of(delivery, |bytes, whole| {
-                if whole { payload } else { self.work.plan.keep(bytes) }
-            }));
-        });
+        let segment =
+            followed.flow.track_tcp(&mut self.streams, direction, packet, bytes, |delivery| {
+                delivered.push(Delivered::of(delivery, |bytes, whole| {
+                    if whole { payload } else { self.work.plan.keep(bytes) }
+                }));
+            });
 
-        let mut talk = self.talk(shard, index, frames);
+        let mut talk = self.talk(followed, frames);
         let was_encrypted = talk.state.encrypted;
         let mut is_noted = false;
-        for delivery in delivered.drain(..) {
+        for &delivery in &delivered {
             is_noted |= talk.stream(delivery);
         }
+        delivered.clear();
         let direction = talk.corrected(direction);
         events.stream = segment.events;
         if !is_noted {
@@ -186,12 +193,12 @@ impl Tracker<'_> {
         rank: Rank,
     ) {
         let mut delivered = std::mem::take(&mut self.delivered);
-        let (flow, _) = shard.flows.get_mut(index);
+        let (flow, state) = shard.flows.get_mut(index);
         let established = flow.is_established();
         flow.flush_tcp(&mut self.streams, |delivery| {
             delivered.push(Delivered::of(delivery, |bytes, _| self.work.plan.keep(bytes)));
         });
-        let mut talk = self.talk(shard, index, &[]);
+        let mut talk = self.talk(Followed { flow, state, announced: &mut shard.announced }, &[]);
         for delivery in delivered.drain(..) {
             talk.stream(delivery);
         }
@@ -205,24 +212,26 @@ impl Tracker<'_> {
             steps_end: self.work.plan.position(),
             arrival: None,
             events: PacketEvents::default(),
-            flow: Some(snapshot((id, shard), index, Direction::ToServer, established, false)),
+            flow: Some(FlowSnapshot {
+                shard: id,
+                index,
+                direction: Direction::ToServer,
+                facts: facts_of((flow, state), established, false),
+            }),
         });
     }
 }
 
-#[inline]
-fn snapshot(
-    (id, shard): (ShardId, &Shard),
-    index: FlowIndex,
-    direction: Direction,
+#[inline(always)]
+fn facts_of(
+    (flow, state): (&Flow, &FlowState),
     established: bool,
     first_this_way: bool,
-) -> FlowSnapshot {
-    let (flow, state) = shard.flows.get(index);
+) -> FlowFacts {
     let stream_sizes = flow
         .tcp()
         .map(|tcp| PerDirection(Direction::BOTH.map(|direction| tcp.stream_size(direction))));
-    let facts = FlowFacts {
+    FlowFacts {
         established,
         first_this_way,
         recognition: state.conversation.recognition(),
@@ -231,6 +240,5 @@ fn snapshot(
         bytes: flow.bytes(),
         stream_sizes,
         started: flow.started(),
-    };
-    FlowSnapshot { shard: id, index, direction, facts }
+    }
 }

@@ -10,5 +10,6 @@ mod snort3;
 mod state;
 mod streams;
 mod structure;
+mod threads;
 mod transactions;
 mod transforms;

@@ -55,9 +55,9 @@ fn bytes(length: std::ops::Range<usize>) -> impl Strategy<Value = Vec<u8>> {
 
 fn specs() -> impl Strategy<Value = Spec> {
     use prop::option::weighted;
-    let place = weighted(0.5, (0..6_usize, 0..16_usize));
+    let place = weighted(0.5, (0..18_usize, 0..16_usize));
     (
-        bytes(1..8),
+        bytes(1..12),
         any::<bool>(),
         place,
         any::<bool>(),
@@ -80,7 +80,7 @@ proptest! {
     #[test]
     fn triggers_lose_no_match(
         specs in prop::collection::vec(specs(), 40),
-        packets in prop::collection::vec((7000..7004_u16, bytes(1..24)), 40),
+        packets in prop::collection::vec((7000..7004_u16, bytes(1..40)), 40),
     ) {
         let rules = database(&specs.iter().map(Spec::text).collect::<Vec<_>>(), "");
         let frames = packets.iter().map(|(port, payload)| Datagram::udp(CLIENT, format!("192.0.2.1:{port}"), payload).frame());

@@ -82,3 +82,39 @@ fn raw_rules_see_a_tls_handshake() {
         [1, 2, 4]
     );
 }
+
+#[test]
+fn a_raw_content_beside_a_field_is_found_however_the_message_is_cut() {
+    let rules = [
+        r#"http (content:"|0d 0a|X-Quirk: zebra"; http.method; content:"GET";"#,
+        r#"http (content:"|0d 0a|X-Quirk: okapi"; http.method; content:"GET";"#,
+    ];
+    for size in [1, 5, 31, 32, 1460] {
+        let request = b"GET / HTTP/1.1\r\nHost: a\r\nX-Quirk: zebra\r\n\r\n";
+        let traffic = connection(|c| c.segment_size(size).send(minke_craft::Side::Client, request));
+        assert_eq!(inspect(&rules, traffic).sids(), [1], "{size}");
+    }
+}
+
+#[test]
+fn each_field_of_a_body_fires_once_and_only_on_its_own_bytes() {
+    let form = "--b\r\nContent-Disposition: form-data; name=\"outside\"; filename=\"f\"\r\n\r\ninside\r\n--b--\r\n";
+    let request = format!(
+        "POST / HTTP/1.1\r\nContent-Type: multipart/form-data; boundary=b\r\nContent-Length: {}\r\n\r\n{form}",
+        form.len()
+    );
+    let traffic =
+        exchange(request.as_bytes(), b"HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\nanswer");
+    assert_alerts(
+        minke_rules::Dialect::Suricata,
+        traffic,
+        &[
+            (r#"http (http.request_body; content:"outside";"#, 1),
+            (r#"http (file.data; content:"outside";"#, 0),
+            (r#"http (file.data; content:"inside"; startswith;"#, 1),
+            (r#"http (http.request_body; content:"inside"; startswith;"#, 0),
+            (r#"http (http.response_body; content:"answer"; endswith;"#, 1),
+            (r#"http (file.data; content:"answer"; bsize:6;"#, 1),
+        ],
+    );
+}

@@ -59,10 +59,17 @@ impl Key {
     /// The sender's and the receiver's, or `None` if the packet has no flow.
     #[inline]
     pub fn ports_of(packet: &Packet) -> Option<[u16; 2]> {
-        Some(match packet.transport {
+        match packet.transport {
             Transport::Tcp(_) | Transport::Udp | Transport::Sctp => {
-                [packet.source_port, packet.destination_port]
+                Some([packet.source_port, packet.destination_port])
             }
+            _ => Self::stand_ins_for_ports(packet),
+        }
+    }
+
+    #[inline(never)]
+    fn stand_ins_for_ports(packet: &Packet) -> Option<[u16; 2]> {
+        Some(match packet.transport {
             Transport::Icmp { kind, .. } if packet.protocol != ICMP => {
                 icmp_ports(kind, &ICMPV6_PAIRS)
             }
@@ -76,7 +83,7 @@ impl Key {
             {
                 [0, NO_REPLY]
             }
-            Transport::Icmp { .. } | Transport::Other => return None,
+            _ => return None,
         })
     }
 
@@ -109,7 +116,7 @@ impl Key {
     }
 
     /// Which way a packet with these `ports` travels in this flow, if it belongs to it.
-    #[inline]
+    #[inline(always)]
     pub fn direction_of(
         &self,
         packet: &Packet,
@@ -161,7 +168,7 @@ static SECRET: LazyLock<[u64; 4]> = LazyLock::new(|| {
 
 impl FlowHash {
     /// `None` if the packet has no flow.
-    #[inline]
+    #[inline(always)]
     pub fn of(packet: &Packet, config: &FlowConfig) -> Option<Self> {
         let vlans = config.use_vlans.then_some(packet.vlans);
         Some(Self::new(

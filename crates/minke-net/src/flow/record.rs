@@ -4,6 +4,7 @@ use minke_capture::{Frame, Timestamp};
 
 use super::config::{Class, Family, FlowConfig};
 use super::key::Key;
+use crate::packet::protocol::TCP;
 use crate::{
     Address, Delivery, Direction, Fate, IpVersion, Packet, PerDirection, Reach, Segment,
     StreamContext, TcpSession, Transport,
@@ -167,10 +168,7 @@ impl Flow {
 
     /// Whether `flow:established` holds now. For a TCP packet, ask its [`Segment`].
     pub fn is_established(&self) -> bool {
-        match self.key.family() {
-            Family::Tcp => self.session.is_established(),
-            _ => self.silent.is_none(),
-        }
+        if self.key.protocol == TCP { self.session.is_established() } else { self.silent.is_none() }
     }
 
     /// The TCP connection, once one is followed.
@@ -201,6 +199,7 @@ impl Flow {
 
     /// Follows one TCP packet, which was decoded from `bytes`, and delivers what it makes available
     /// in either stream. Nothing is delivered before the connection is established.
+    #[inline(always)]
     pub fn track_tcp(
         &mut self,
         context: &mut StreamContext,

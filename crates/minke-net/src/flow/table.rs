@@ -48,8 +48,8 @@ pub struct FlowTable<T> {
     free: Vec<u32>,
     queues: Queues,
     retired: VecDeque<FlowIndex>,
-    /// The flow that was touched last and its class then, which TCP tracking may since have changed.
-    latest: Option<(u32, Class)>,
+    /// The flow that was touched last and its state then, which TCP tracking may since have changed.
+    latest: Option<(u32, FlowState)>,
     counters: FlowCounters,
 }
 
@@ -117,23 +117,23 @@ impl<T: Default> FlowTable<T> {
         let mut reuse = None;
         if let Some((slot, direction)) = self.look_up(packet, hash) {
             let flow = occupant_mut(&mut self.flows, slot);
-            let class = flow.class();
             if let Transport::Tcp(fields) = packet.transport {
                 reuse = flow.session.reuse(direction, fields);
             }
-            if flow.has_timed_out(&self.config, frame.time) {
+            let is_new_second = frame.time.seconds() != flow.last_seen().seconds();
+            if is_new_second && flow.has_timed_out(&self.config, frame.time) {
                 // A sweep could have taken it already, so it must not matter what it knew.
                 reuse = None;
                 self.counters.timed_out += 1;
             } else if reuse.is_some() {
                 self.counters.reused += 1;
             } else {
-                let filed = class.filing_second(&self.config, frame.time);
-                if filed != class.filing_second(&self.config, flow.last_seen()) {
-                    self.queues.move_to_back(slot, class, filed);
+                let filed = |time| flow.class().filing_second(&self.config, time);
+                if is_new_second && filed(frame.time) != filed(flow.last_seen()) {
+                    self.queues.move_to_back(slot, flow.class(), filed(frame.time));
                 }
+                self.latest = Some((slot, flow.state()));
                 flow.count(direction, packet, frame);
-                self.latest = Some((slot, class));
                 return Some((FlowIndex(slot), direction));
             }
             self.retire(slot, EndReason::Timeout);
@@ -233,7 +233,7 @@ impl<T: Default> FlowTable<T> {
         (flow, std::mem::take(&mut self.values[slot]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn look_up(&self, packet: &Packet, hash: FlowHash) -> Option<(u32, Direction)> {
         self.index.slots(hash.hash).find_map(|slot| {
             let direction = occupant(&self.flows, slot).key.direction_of(
@@ -279,7 +279,7 @@ impl<T: Default> FlowTable<T> {
             (self.flows.len() - 1) as u32
         });
         self.queues.push(slot, flow.class(), flow.class().filing_second(&self.config, frame.time));
-        self.latest = Some((slot, flow.class()));
+        self.latest = Some((slot, flow.state()));
         self.flows[slot as usize] = Some(flow);
         self.index.insert(hash.hash, slot);
         self.counters.created += 1;
@@ -316,13 +316,13 @@ impl<T: Default> FlowTable<T> {
 
     /// Files the flow that was touched last under its new state. The next use of the table would do
     /// so too, but the flow may have left the cache by then.
-    #[inline]
+    #[inline(always)]
     pub fn refile_latest(&mut self) {
         if let Some((slot, filed)) = self.latest.take()
             && let flow = occupant(&self.flows, slot)
-            && let class = flow.class()
-            && class != filed
+            && flow.state() != filed
         {
+            let class = flow.class();
             self.queues.move_to_back(
                 slot,
                 class,

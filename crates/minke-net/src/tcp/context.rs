@@ -1,11 +1,13 @@
 //! What all of a worker's connections share: settings, a memory budget and counters.
 
+use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
 use foldhash::fast::RandomState;
 
 use super::StreamEvents;
-use super::backlog::Backlog;
+use super::backlog::{Backlog, Fingerprint};
+use super::sequence::Sequence;
 use super::stream::MAX_DEPTH;
 use crate::PerDirection;
 
@@ -81,7 +83,7 @@ pub struct StreamContext {
     /// Those of the segment that is being tracked.
     pub(super) events: StreamEvents,
     /// Keyed, so that a sender cannot make two payloads with one fingerprint.
-    pub(super) fingerprinter: RandomState,
+    fingerprinter: RandomState,
     #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
     spare: Vec<Box<PerDirection<Backlog>>>,
 }
@@ -113,6 +115,13 @@ impl StreamContext {
     /// Sets that figure to what the connections of all workers hold, any of which may come here.
     pub fn set_memory_used(&mut self, bytes: usize) {
         self.budget.used = bytes;
+    }
+
+    #[inline]
+    pub(super) fn fingerprint(&self, start: Sequence, bytes: &[u8]) -> Fingerprint {
+        let mut hasher = self.fingerprinter.build_hasher();
+        hasher.write(bytes);
+        Fingerprint { start, end: start + bytes.len(), hash: hasher.finish() as u32 }
     }
 
     pub(super) fn lend_backlogs(&mut self) -> Box<PerDirection<Backlog>> {

@@ -9,6 +9,7 @@ mod backlog;
 mod context;
 mod diagnosis;
 mod event;
+mod expected;
 mod handshake;
 mod header;
 mod reassembly;

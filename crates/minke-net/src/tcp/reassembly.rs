@@ -1,8 +1,6 @@
 //! Puts one stream's bytes in order, and decides when to stop waiting for a hole.
 
-use std::hash::BuildHasher;
-
-use super::backlog::{Backlog, Fingerprint, Overlap};
+use super::backlog::{Backlog, Overlap};
 use super::sequence::Sequence;
 use super::stream::{Progress, Stream};
 use super::{Delivery, Fate, StreamContext, StreamEvent};
@@ -141,14 +139,10 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
         let start = self.stream.next;
         self.stream.advance(bytes.len());
         if self.stream.next.is_after(self.stream.acknowledged) {
-            let fingerprint = Fingerprint { start, end: self.stream.next, hash: self.hash(bytes) };
+            let fingerprint = self.context.fingerprint(start, bytes);
             self.backlog.remember(fingerprint, &mut self.context.budget);
         }
         (self.deliver)(Delivery::Data { direction: self.direction, bytes, whole_payload });
-    }
-
-    fn hash(&self, bytes: &[u8]) -> u32 {
-        self.context.fingerprinter.hash_one(bytes) as u32
     }
 
     /// Whether `bytes`, all before the next position, can tell the receiver nothing that was not delivered.
@@ -164,7 +158,7 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
         {
             let offset = |number: Sequence| number.0.wrapping_sub(start.0) as usize;
             let Some(copy) = bytes.get(offset(known.start)..offset(known.end)) else { break };
-            let differs = self.hash(copy) != known.hash;
+            let differs = self.context.fingerprint(known.start, copy).hash != known.hash;
             if differs || known.start.is_after(verified) {
                 self.context.events.insert_if(differs, StreamEvent::OverlapWithDifferentData);
                 return false;

@@ -3,7 +3,7 @@
 use super::backlog::Backlog;
 use super::header::Header;
 use super::sequence::Sequence;
-use super::stream::Stream;
+use super::stream::{MAX_DEPTH, Stream};
 use super::turn::Turn;
 use super::{Delivery, Fate, Segment, StreamContext};
 use crate::{Direction, Packet, PerDirection, Reach, TcpFields, TcpFlags};
@@ -38,7 +38,7 @@ impl State {
 pub struct TcpSession {
     pub(super) streams: PerDirection<Stream>,
     /// Borrowed from the context only while there is something to remember.
-    backlogs: Option<Box<PerDirection<Backlog>>>,
+    pub(super) backlogs: Option<Box<PerDirection<Backlog>>>,
     pub(super) state: State,
     /// Who has sent a SYN that does not fit its stream.
     pub(super) other_syn: Option<Direction>,
@@ -53,7 +53,7 @@ pub struct TcpSession {
 /// The connection was picked up without its SYN.
 pub(super) const MIDSTREAM: u8 = 1;
 /// The depth limit was lifted.
-pub(super) const UNLIMITED: u8 = 2;
+const UNLIMITED: u8 = 2;
 /// The upper half of the marks counts repeated SYNs or SYN-ACKs.
 const ATTEMPTS_SHIFT: u8 = 4;
 
@@ -86,6 +86,11 @@ impl TcpSession {
 
     pub(crate) fn lift_depth_limit(&mut self) {
         self.marks |= UNLIMITED;
+    }
+
+    /// How many bytes of each stream are delivered at most.
+    pub(super) fn depth(&self, context: &StreamContext) -> u64 {
+        if self.marks & UNLIMITED == 0 { context.config.depth } else { MAX_DEPTH }
     }
 
     pub(super) fn attempts(&self) -> u8 {
@@ -139,6 +144,7 @@ impl TcpSession {
         self.follow_close();
     }
 
+    #[inline(always)]
     pub(crate) fn track(
         &mut self,
         context: &mut StreamContext,
@@ -149,13 +155,27 @@ impl TcpSession {
         mut deliver: impl FnMut(Delivery),
     ) -> Segment {
         let header = Header::new(fields, packet, bytes);
-        context.events = self.diagnose(&context.config, direction, &header);
+        match self.take_expected(context, direction, &header, &mut deliver) {
+            Some(fate) => Segment { established: true, fate, events: Default::default() },
+            None => self.track_any(context, direction, &header, deliver),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn track_any(
+        &mut self,
+        context: &mut StreamContext,
+        direction: Direction,
+        header: &Header,
+        mut deliver: impl FnMut(Delivery),
+    ) -> Segment {
+        context.events = self.diagnose(&context.config, direction, header);
         self.streams[direction].has_data |= !header.payload.is_empty();
         let mut established = self.is_established();
         let mut backlogs = self.backlogs.take().unwrap_or_else(|| context.lend_backlogs());
         let was_synchronised = self.is_synchronised();
         if !was_synchronised {
-            self.shake_hands(context, &mut backlogs, direction, &header);
+            self.shake_hands(context, &mut backlogs, direction, header);
         }
         if self.is_tracked() {
             self.streams[direction].flags.0 |= header.flags.0;
@@ -171,7 +191,7 @@ impl TcpSession {
                     || turn.backlogs.0.iter().any(|early| !early.is_empty());
                 Direction::BOTH.into_iter().for_each(|direction| turn.stream(direction).catch_up());
             }
-            fate = turn.take(direction, &header);
+            fate = turn.take(direction, header);
         }
         if backlogs.0.iter().all(Backlog::is_empty) {
             context.recycle(backlogs);

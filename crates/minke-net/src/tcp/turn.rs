@@ -4,8 +4,8 @@ use super::backlog::Backlog;
 use super::header::Header;
 use super::reassembly::Reassembler;
 use super::sequence::Sequence;
-use super::session::{State, TcpSession, UNLIMITED};
-use super::stream::{MAX_DEPTH, Progress};
+use super::session::{State, TcpSession};
+use super::stream::Progress;
 use super::{Delivery, Fate, StreamContext, StreamEvent};
 use crate::{Direction, PerDirection, TcpFlags};
 
@@ -21,11 +21,7 @@ impl<F: FnMut(Delivery)> Turn<'_, F> {
     pub fn stream(&mut self, direction: Direction) -> Reassembler<'_, F> {
         Reassembler {
             direction,
-            depth: if self.session.marks & UNLIMITED == 0 {
-                self.context.config.depth
-            } else {
-                MAX_DEPTH
-            },
+            depth: self.session.depth(self.context),
             stream: &mut self.session.streams[direction],
             backlog: &mut self.backlogs[direction],
             context: self.context,

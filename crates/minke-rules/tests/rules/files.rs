@@ -157,3 +157,28 @@ fn threshold_config_gives_filters() {
     let errors: Vec<_> = set.diagnostics.iter().map(|it| (it.line, &*it.message)).collect();
     assert_eq!(errors, [(5, "`ip` is missing"), (6, "`new_action` is missing")]);
 }
+
+#[test]
+fn a_file_that_is_read_on_several_threads_gives_what_its_pieces_do() {
+    let line = |number: u32| {
+        let extra = match number % 700 {
+            1 => "nonsense;".to_owned(),
+            2 => "classtype:unheard-of;".to_owned(),
+            3 => format!("dns.query; dataset:set,names{number},type string;"),
+            _ => format!("content:\"{number}\"; metadata:key value;"),
+        };
+        format!("alert udp any any -> any any ({extra} sid:{};)\n", 1 + number % 4990)
+    };
+    let lines: Vec<String> = (0..5000).map(line).collect();
+    let load_in_pieces_of = |size: usize| {
+        let mut loader = loader();
+        for (index, piece) in lines.chunks(size).enumerate() {
+            loader.load_text("big.rules", &("\n".repeat(index * size) + &piece.concat()));
+        }
+        loader.finish()
+    };
+    let (whole, pieces) = (load_in_pieces_of(5000), load_in_pieces_of(500));
+    assert_eq!((whole.refused, whole.datasets.len()), (17, 8));
+    assert!(whole.rules == pieces.rules);
+    assert_eq!(whole.diagnostics, pieces.diagnostics);
+}

@@ -153,7 +153,10 @@ fn the_description_is_complete() {
         message: r#"a "b"; (c\d)"#.into(),
         category: Some("A Network Trojan was detected".into()),
         priority: 1,
-        metadata: vec![("tag".into(), "a b".into()), ("created_at".into(), "2020".into())],
+        metadata: vec![
+            ("tag".into(), "a b".into()).into(),
+            ("created_at".into(), "2020".into()).into(),
+        ],
         references: vec![
             "http://example.com/a_(b)".into(),
             "http://cve.mitre.org/cgi-bin/cvename.cgi?name=2021-1".into(),
