@@ -88,15 +88,24 @@ impl Source {
         let target = (self.stride.min(BYTES_FOR_A_FRAME) * limit).max(SMALLEST_READ);
         // The bytes before `indexed` are whole records.
         let mut indexed = 0;
-        while batch.frames.len() < limit {
+        let place = |frames: &mut Vec<Frame>, indexed: usize, frame: Frame| {
+            let sequence = earlier_frames + frames.len() as u64 + 1;
+            frames.push(Frame { sequence, start: indexed as u32 + frame.start, ..frame });
+        };
+        loop {
+            let room = limit - batch.frames.len();
+            for (record_length, frame) in
+                self.format.plain_frames(&batch.bytes[indexed..batch.used]).take(room)
+            {
+                place(&mut batch.frames, indexed, frame);
+                indexed += record_length;
+            }
+            if batch.frames.len() == limit {
+                break;
+            }
             match self.format.step(&batch.bytes[indexed..batch.used]).map_err(Fault::Corrupt)? {
                 Step::Frame { record_length, frame } => {
-                    let sequence = earlier_frames + batch.frames.len() as u64 + 1;
-                    batch.frames.push(Frame {
-                        sequence,
-                        start: indexed as u32 + frame.start,
-                        ..frame
-                    });
+                    place(&mut batch.frames, indexed, frame);
                     indexed += record_length;
                 }
                 Step::Pass(length) if length <= batch.used - indexed => indexed += length,

@@ -3,7 +3,8 @@
 //! Tunnels are opened and fragments joined here, in frame order, because only the innermost header
 //! says which flow a packet belongs to.
 
-use minke_net::{Anomalies, Defragmenter, Extent, Packet, Undecoded};
+use minke_capture::Frame;
+use minke_net::{Defragmenter, Extent, Packet, Undecoded};
 
 use crate::counters::{PacketCounters, Totals};
 use crate::round::{Arrival, Round};
@@ -38,35 +39,45 @@ impl<'a> Dispatcher<'a> {
             self.counters.frames += 1;
             self.counters.bytes += u64::from(frame.length);
             self.counters.cut_short += u64::from(frame.length < frame.wire_length);
-            let mut arrival = Arrival {
-                packet: None,
-                frame: index as u32,
-                datagram: None,
-                tunnel: None,
-                anomalies: Anomalies::default(),
-            };
-            match minke_net::decode(frame.link, round.batch.bytes_of(frame)) {
-                Ok(packet) if packet.inner.is_none() && packet.fragment.is_none() => {
-                    let bytes = round.batch.bytes_of(frame);
-                    if self.admits(&packet, bytes) {
-                        let (route, anomalies) = (packet.route(bytes), packet.anomalies);
-                        push(round, Arrival { packet: Some(packet), anomalies, ..arrival }, route);
+            let bytes = round.batch.bytes_of(frame);
+            match minke_net::decode_common(frame.link, bytes) {
+                Some(packet) if packet.inner.is_none() && packet.fragment.is_none() => {
+                    let arrival = Arrival {
+                        packet: Some(packet),
+                        anomalies: packet.anomalies,
+                        ..Arrival::of_frame(index)
+                    };
+                    round.arrivals.push(arrival);
+                    // Reading it where it now lies saves a copy.
+                    let Some(Arrival { packet: Some(packet), .. }) = round.arrivals.last() else {
+                        continue;
+                    };
+                    if self.admits(packet, bytes) {
+                        round.shards.push(shard_of(packet.route(bytes), frame));
                     } else {
                         self.counters.refused_for_checksum += 1;
+                        round.arrivals.pop();
                     }
                 }
-                Ok(packet) => self.unwrap(round, arrival, packet),
-                Err(undecoded) => {
-                    *match undecoded {
-                        Undecoded::NotIp | Undecoded::Foreign(_) => &mut self.counters.not_ip,
-                        Undecoded::UnsupportedLinkType => &mut self.counters.unsupported_link,
-                        Undecoded::Malformed(_) => &mut self.counters.undecodable,
-                    } += 1;
-                    // A frame without a packet is still judged, by the rules on decoder events.
-                    if let Some(anomaly) = undecoded.anomaly() {
-                        arrival.anomalies.insert(anomaly);
-                        push(round, arrival, None);
-                    }
+                _ => self.dispatch_any(round, Arrival::of_frame(index)),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn dispatch_any(&mut self, round: &mut Round, mut arrival: Arrival) {
+        match minke_net::decode(round.frame_of(&arrival).link, round.bytes_of(&arrival)) {
+            Ok(packet) => self.unwrap(round, arrival, packet),
+            Err(undecoded) => {
+                *match undecoded {
+                    Undecoded::NotIp | Undecoded::Foreign(_) => &mut self.counters.not_ip,
+                    Undecoded::UnsupportedLinkType => &mut self.counters.unsupported_link,
+                    Undecoded::Malformed(_) => &mut self.counters.undecodable,
+                } += 1;
+                // A frame without a packet is still judged, by the rules on decoder events.
+                if let Some(anomaly) = undecoded.anomaly() {
+                    arrival.anomalies.insert(anomaly);
+                    push(round, arrival, None);
                 }
             }
         }
@@ -95,7 +106,6 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Lists a frame's packet, then whatever that packet completes or carries.
-    #[inline(never)]
     fn unwrap(&mut self, round: &mut Round, mut arrival: Arrival, mut packet: Packet) {
         for depth in 0..MAX_WRAPPINGS {
             let bytes = round.bytes_of(&arrival);
@@ -152,12 +162,13 @@ impl<'a> Dispatcher<'a> {
     }
 }
 
-#[inline(always)]
 fn push(round: &mut Round, arrival: Arrival, route: Option<u64>) {
-    let shard = match route {
-        Some(hash) => hash >> (u64::BITS - ShardId::BITS),
-        None => round.frame_of(&arrival).sequence / FLOWLESS_RUN,
-    };
-    round.shards.push(shard as ShardId);
+    round.shards.push(shard_of(route, round.frame_of(&arrival)));
     round.arrivals.push(arrival);
+}
+
+#[inline]
+fn shard_of(route: Option<u64>, frame: &Frame) -> ShardId {
+    route.map_or(frame.sequence / FLOWLESS_RUN, |hash| hash >> (u64::BITS - ShardId::BITS))
+        as ShardId
 }

@@ -40,6 +40,20 @@ pub(crate) struct Arrival {
     pub(crate) anomalies: Anomalies,
 }
 
+impl Arrival {
+    /// The frame at `index`, before anything is known of it.
+    #[inline]
+    pub(crate) fn of_frame(index: usize) -> Self {
+        Self {
+            packet: None,
+            frame: index as u32,
+            datagram: None,
+            tunnel: None,
+            anomalies: Anomalies::default(),
+        }
+    }
+}
+
 impl Round {
     #[inline]
     pub(crate) fn frame_of(&self, arrival: &Arrival) -> &Frame {
@@ -57,6 +71,7 @@ impl Round {
 
     /// The index and the shard of each arrival in `shards`.
     pub(crate) fn share(&self, shards: ShardSet) -> impl Iterator<Item = (u32, ShardId)> {
-        (0..).zip(self.shards.iter().copied()).filter(move |&(_, shard)| shards.contains(shard))
+        let numbered = self.shards.iter().enumerate().map(|(index, &shard)| (index as u32, shard));
+        numbered.filter(move |&(_, shard)| shards.contains(shard))
     }
 }

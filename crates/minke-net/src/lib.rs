@@ -6,6 +6,7 @@ mod decode;
 mod defrag;
 mod direction;
 mod flow;
+mod growth;
 mod packet;
 #[allow(unsafe_code)]
 mod prefetch;
@@ -13,13 +14,16 @@ mod tcp;
 mod unreachable;
 
 pub use checksum::ChecksumLayer;
-pub use decode::{Anomalies, Anomaly, Undecoded, decode, decode_datagram, decode_tunnel};
+pub use decode::{
+    Anomalies, Anomaly, Undecoded, decode, decode_common, decode_datagram, decode_tunnel,
+};
 pub use defrag::{DefragConfig, DefragCounters, Defragmenter, OverlapPolicy};
 pub use direction::{Direction, PerDirection};
 pub use flow::{
     EndReason, Flow, FlowConfig, FlowCounters, FlowHash, FlowIndex, FlowState, FlowTable,
     SweepClock, Timeouts,
 };
+pub use growth::reserve_modestly;
 pub use packet::{
     Address, Extent, Fragment, IpVersion, Packet, TcpFields, TcpFlags, Transport, Tunnel,
 };

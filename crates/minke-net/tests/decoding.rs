@@ -482,7 +482,9 @@ fn no_damage_panics() {
             bytes[at] = byte;
         }
         for length in 0..=bytes.len() {
-            if let Ok(packet) = decode(link, &bytes[..length]) {
+            let decoded = decode(link, &bytes[..length]).ok();
+            prop_assert!(decode_common(link, &bytes[..length]).is_none_or(|packet| Some(packet) == decoded));
+            if let Some(packet) = decoded {
                 examine(packet, &bytes[..length], &mut defragmenter.borrow_mut());
             }
         }

@@ -12,6 +12,7 @@ impl Held {
     pub fn push(&mut self, context: &mut Context, bytes: &[u8]) -> bool {
         let granted = context.reserve(bytes.len());
         if granted {
+            minke_net::reserve_modestly(&mut self.0, bytes.len());
             self.0.extend_from_slice(bytes);
         }
         granted

@@ -69,7 +69,18 @@ impl Format {
         })
     }
 
-    #[inline]
+    /// The frames that come first in `bytes`, each with the length of its record. It may stop early.
+    #[inline(always)]
+    pub fn plain_frames(&self, bytes: &[u8]) -> impl Iterator<Item = (usize, Frame)> {
+        let mut rest = bytes;
+        std::iter::from_fn(move || {
+            let Self::Pcap(pcap) = self else { return None };
+            let Ok(Step::Frame { record_length, frame }) = pcap.record(rest) else { return None };
+            rest = &rest[record_length..];
+            Some((record_length, frame))
+        })
+    }
+
     pub fn step(&mut self, bytes: &[u8]) -> Result<Step, Corruption> {
         match self {
             Self::Pcap(pcap) => pcap.step(bytes),

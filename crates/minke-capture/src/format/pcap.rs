@@ -35,9 +35,13 @@ impl Pcap {
         })
     }
 
-    #[inline]
     pub fn step(&mut self, bytes: &[u8]) -> Result<Step, Corruption> {
-        let Some(link) = self.link else { return self.file_header(bytes) };
+        if self.link.is_none() { self.file_header(bytes) } else { self.record(bytes) }
+    }
+
+    #[inline(always)]
+    pub fn record(&self, bytes: &[u8]) -> Result<Step, Corruption> {
+        let Some(link) = self.link else { return Ok(Step::Need(FILE_HEADER_LENGTH)) };
         let Some(header) = bytes.first_chunk::<16>() else {
             return Ok(Step::Need(self.record_header_length));
         };

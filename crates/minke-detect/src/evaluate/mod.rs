@@ -110,6 +110,8 @@ struct Scratch<T> {
     searcher: Searcher,
     workspace: Workspace,
     candidates: Vec<RuleId>,
+    /// The rules that the last buffer to be nominated for triggered by position.
+    positioned: Vec<RuleId>,
     triggered: Vec<Waiting>,
     matches: Vec<Match>,
     stream_evidence: Vec<u8>,
@@ -235,13 +237,13 @@ impl<T: Tracer> Session<'_, '_, T> {
             match step {
                 Step::Bytes { place, jobs, packet, stream } if self.flow.fate.is_none() => {
                     let bytes = place.bytes(frames, plan.arena());
-                    self.scratch.candidates.clear();
+                    self.scratch.positioned.clear();
                     if let Some(view) = packet {
                         self.judge_packet(plan, plan.jobs(jobs), bytes, *view);
                     }
                     if let Some(piece) = stream {
                         let matched = std::mem::take(&mut self.scratch.candidates);
-                        self.extend_stream(plan, jobs, piece, bytes, &matched);
+                        self.extend_stream(plan, jobs, piece, bytes, packet.map(|_| &matched[..]));
                         self.scratch.candidates = matched;
                     }
                 }

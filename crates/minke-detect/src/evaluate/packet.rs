@@ -94,13 +94,14 @@ impl<T: Tracer> Session<'_, '_, T> {
 
     /// Adds the rules that `jobs` trigger to `candidates`, and puts all in the order of trial.
     pub(super) fn nominate<'b>(
-        &self,
+        &mut self,
         plan: &Plan,
         jobs: &[Job],
         bytes_of: impl Fn(&Job) -> &'b [u8],
         traits: impl Fn() -> Traits + Copy,
         candidates: &mut Vec<RuleId>,
     ) {
+        self.scratch.positioned.clear();
         for job in jobs {
             let bytes = bytes_of(job);
             for hit in plan.hits(job) {
@@ -111,7 +112,10 @@ impl<T: Tracer> Session<'_, '_, T> {
                     .filter(|listener| listener.fits(hit, bytes.len()));
                 candidates.extend(fitting.map(|listener| listener.rule));
             }
-            job.prefilter.by_position(bytes, 0, |rule| candidates.push(rule));
+            job.prefilter.by_position(bytes, 0, |rule| {
+                candidates.push(rule);
+                self.scratch.positioned.push(rule);
+            });
             job.prefilter.by_size(bytes.len()).iter().for_each(|&rule| candidates.push(rule));
             job.prefilter.by_traits(traits, |rule| candidates.push(rule));
         }

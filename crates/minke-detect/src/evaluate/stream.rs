@@ -18,14 +18,14 @@ use crate::prefilter::POSITION_REACH;
 const SPARE_WINDOWS: usize = 1024;
 
 impl<T: Tracer> Session<'_, '_, T> {
-    /// Takes in a piece. `matched` are the rules that have just matched it as a packet.
+    /// Takes in a piece. If it has just been judged as a packet, `matched` are the rules that did.
     pub(super) fn extend_stream(
         &mut self,
         plan: &Plan,
         jobs: &Range<u32>,
         piece: &StreamPiece,
         bytes: &[u8],
-        matched: &[RuleId],
+        matched: Option<&[RuleId]>,
     ) {
         let direction = piece.direction;
         let spare = || self.scratch.spare_windows.pop().unwrap_or_default();
@@ -36,7 +36,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         let is_same = std::mem::replace(&mut window.recognition, recognition) == recognition;
         let known = if is_same { offset - window.turn_start } else { 0 };
         let end = window.end();
-        matched.iter().for_each(|&rule| window.spend(rule, end));
+        matched.into_iter().flatten().for_each(|&rule| window.spend(rule, end));
 
         let subject = self.subject;
         let traits = || Traits::of_stream(subject, direction);
@@ -51,8 +51,12 @@ impl<T: Tracer> Session<'_, '_, T> {
             }
         }
         let jobs = plan.jobs(jobs);
+        let is_positioned = matched.is_some() && offset == window.turn_start;
+        if is_positioned {
+            self.scratch.positioned.iter().for_each(|&rule| trigger(rule, offset, offset + 1));
+        }
         for job in jobs {
-            if offset - window.turn_start < POSITION_REACH {
+            if !is_positioned && offset - window.turn_start < POSITION_REACH {
                 job.prefilter.by_position(window.slice(window.turn_start..end), known, |rule| {
                     trigger(rule, offset, offset + 1)
                 });

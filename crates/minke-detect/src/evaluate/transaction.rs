@@ -66,13 +66,8 @@ impl<T: Tracer> Session<'_, '_, T> {
             Haystack::Raw(place) => place.bytes(&[], plan.arena()),
             Haystack::Seam { .. } | Haystack::Nothing => &[],
         };
-        self.nominate(
-            plan,
-            jobs,
-            bytes_of,
-            || Traits::of_stream(self.subject, direction),
-            &mut waiting,
-        );
+        let subject = self.subject;
+        self.nominate(plan, jobs, bytes_of, || Traits::of_stream(subject, direction), &mut waiting);
         let open = &mut self.flow.transactions[index];
         open.waiting[direction] = waiting;
         open.transaction.parts.push(part);

@@ -92,6 +92,7 @@ impl Window {
             self.bytes
                 .reserve_exact((4 * capacity).clamp(needed, FULL_CAPACITY) - self.bytes.len());
         }
+        minke_net::reserve_modestly(&mut self.bytes, piece.len());
         self.bytes.extend_from_slice(piece);
         (self.pieces, self.has_news) = (self.pieces.saturating_add(1), true);
         offset

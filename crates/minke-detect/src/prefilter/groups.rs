@@ -130,7 +130,7 @@ impl Groups {
             Recognition::Known(protocol) => 2 + usize::from(protocol.0),
         };
         let by_port = |side: Side, port: u16| {
-            let slot = &self.by_port[self.port_classes.class_of(port)][side as usize][lane];
+            let slot = &self.by_port[self.port_classes.class_of(port)?][side as usize][lane];
             slot.get().unwrap_or_else(|| self.build_for_port(slot, lane, side, port)).as_deref()
         };
         let slot = &self.general[applications][lane];

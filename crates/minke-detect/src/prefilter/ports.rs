@@ -15,6 +15,8 @@ pub(super) fn is_narrow(set: &PortSet) -> bool {
 #[derive(Debug)]
 pub(super) struct PortClasses {
     class_of: Box<[u16]>,
+    /// A bit for each port that any list has. It spares most ports a read of the large table.
+    listed: Box<[u64]>,
     count: usize,
 }
 
@@ -38,15 +40,24 @@ impl PortClasses {
             let next = classes.len() as u16;
             *classes.entry(colour).or_insert(next)
         });
-        Self { class_of: class_of.collect(), count: classes.len() }
+        let word = |ports: &[u32]| {
+            ports.iter().rfold(0, |bits, &colour| bits << 1 | u64::from(colour != 0))
+        };
+        Self {
+            class_of: class_of.collect(),
+            listed: colours.chunks(64).map(word).collect(),
+            count: classes.len(),
+        }
     }
 
     pub(super) fn len(&self) -> usize {
         self.count
     }
 
+    /// `None` for a port that no list has.
     #[inline]
-    pub(super) fn class_of(&self, port: u16) -> usize {
-        self.class_of[usize::from(port)].into()
+    pub(super) fn class_of(&self, port: u16) -> Option<usize> {
+        let is_listed = self.listed[usize::from(port / 64)] >> (port % 64) & 1 == 1;
+        is_listed.then(|| self.class_of[usize::from(port)].into())
     }
 }

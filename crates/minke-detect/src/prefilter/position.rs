@@ -95,17 +95,24 @@ impl PositionTable {
     /// What a search of the first `known` bytes would have found may be left out.
     #[inline]
     pub(super) fn find(&self, bytes: &[u8], known: usize, mut found: impl FnMut(RuleId)) {
-        for panel in
-            self.panels.iter().take_while(|panel| usize::from(panel.offsets[0]) < bytes.len())
-        {
+        for panel in &self.panels {
             let before =
                 |offset: usize| usize::from(panel.columns_before[offset.min(POSITION_REACH)]);
             let (first, end) =
                 (before((known + 1).saturating_sub(size_of::<u64>())), before(bytes.len()));
+            if end == 0 {
+                return;
+            }
             let (mut columns, mut column) = (0, 1_u64.unbounded_shl(first as u32));
-            for &offset in &panel.offsets[first..end] {
-                columns |= panel.columns_with[usize::from(bytes[usize::from(offset)])] & column;
+            let mut note = |byte: u8| {
+                columns |= panel.columns_with[usize::from(byte)] & column;
                 column <<= 1;
+            };
+            let offsets = panel.offsets[first..end].iter().map(|&offset| usize::from(offset));
+            match bytes.first_chunk::<POSITION_REACH>() {
+                // No bounds need checking here.
+                Some(front) => offsets.for_each(|offset| note(front[offset % POSITION_REACH])),
+                None => offsets.for_each(|offset| note(bytes[offset])),
             }
             while columns != 0 {
                 let column = columns.trailing_zeros() as usize;

@@ -89,7 +89,6 @@ impl Tracker<'_> {
 
         // No host accepts a packet that is shorter than it claims, so it must not fill a stream.
         let is_forged = packet.is_cut_short() && frame.wire_length <= frame.length;
-        let created = shard.flows.counters().created;
         shard.flows.set_capacity(self.capacity_of(shard));
         let found = hash
             .filter(|_| !is_forged)
@@ -102,7 +101,7 @@ impl Tracker<'_> {
             let facts = facts_of(shard.flows.get(index), established, false);
             return Some(FlowSnapshot { shard: id, index, direction, facts });
         };
-        if shard.flows.counters().created != created {
+        if shard.flows.get(index).0.packets().0.iter().sum::<u64>() == 1 {
             self.live_flows += 1;
             // Any flow that made way for this one ends first.
             while let Some(retired) = shard.flows.pop_retired() {

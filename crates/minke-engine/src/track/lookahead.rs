@@ -9,7 +9,7 @@ use crate::round::Round;
 use crate::shard::{Hand, ShardId, ShardSet};
 
 /// The packets between one link and the next: about as long as a read from main memory takes.
-const STEP: usize = 3;
+const STEP: usize = 4;
 /// With fewer packets than this to a shard, a batch is spread too thinly for its flows to be in the cache.
 const PACKETS_OF_A_WARM_SHARD: usize = 3;
 
@@ -30,34 +30,46 @@ pub(super) struct Lookahead {
 
 impl Lookahead {
     /// Lists the round's packets in `shards`, and says how many there are.
-    pub(super) fn begin(&mut self, round: &Round, shards: ShardSet, config: &FlowConfig) -> usize {
+    pub(super) fn begin(
+        &mut self,
+        hand: &Hand,
+        round: &Round,
+        shards: ShardSet,
+        config: &FlowConfig,
+    ) -> usize {
         self.packets.clear();
-        self.packets.extend(round.share(shards).map(|(arrival, shard)| {
+        for (arrival, shard) in round.share(shards) {
             let packet = round.arrivals[arrival as usize].packet.as_ref();
             let hash = packet.and_then(|packet| FlowHash::of(packet, config));
             let has_payload = packet.is_some_and(|packet| !packet.payload.is_empty());
-            Upcoming { arrival, shard, hash, has_payload, likely_flow: None }
-        }));
+            self.packets.push(Upcoming { arrival, shard, hash, has_payload, likely_flow: None });
+        }
         self.is_cold = self.packets.len() < PACKETS_OF_A_WARM_SHARD * shards.len();
+        (0..4 * STEP).for_each(|index| self.ask_for(hand, index));
         self.packets.len()
     }
 
     /// The packet at `index`, once what later ones need has been asked for.
     #[inline]
     pub(super) fn advance(&mut self, hand: &Hand, index: usize) -> Upcoming {
-        if let Some(&Upcoming { shard, hash: Some(hash), .. }) = self.packets.get(index + 4 * STEP)
-        {
+        self.ask_for(hand, index + 4 * STEP);
+        self.packets[index]
+    }
+
+    /// Asks for the first link of the packet at `index`, and the next link of each of three before it.
+    #[inline(always)]
+    fn ask_for(&mut self, hand: &Hand, index: usize) {
+        if let Some(&Upcoming { shard, hash: Some(hash), .. }) = self.packets.get(index) {
             hand[shard].flows.prefetch_index(hash);
         }
-        if let Some(next) = self.packets.get_mut(index + 3 * STEP) {
+        if let Some(next) = self.packets.get_mut(index.wrapping_sub(STEP)) {
             next.likely_flow =
                 next.hash.and_then(|hash| hand[next.shard].flows.prefetch_flow(hash));
         }
         if self.is_cold {
-            self.follow(hand, index + 2 * STEP, Reach::Boxes);
-            self.follow(hand, index + STEP, Reach::Buffers);
+            self.follow(hand, index.wrapping_sub(2 * STEP), Reach::Boxes);
+            self.follow(hand, index.wrapping_sub(3 * STEP), Reach::Buffers);
         }
-        self.packets[index]
     }
 
     #[inline(always)]

@@ -120,7 +120,7 @@ impl<'a> Tracker<'a> {
         round: &Round,
         shards: ShardSet,
     ) -> Box<Work<'a>> {
-        let packets = self.lookahead.begin(round, shards, &self.settings.flow);
+        let packets = self.lookahead.begin(hand, round, shards, &self.settings.flow);
         self.counters.packets += packets as u64;
         self.work.shards = shards;
         self.pass(|tracker| {

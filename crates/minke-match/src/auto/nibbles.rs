@@ -38,7 +38,14 @@ impl Gram {
 }
 
 #[derive(Clone)]
-pub(super) struct Nibbles(Box<[Bank]>);
+pub(super) struct Nibbles(Box<[Bank]>, Width);
+
+/// How many bytes a sweep tests. Where nearly all grams are pairs, a third would tell little.
+#[derive(Clone, Copy)]
+enum Width {
+    Two,
+    Three,
+}
 
 #[derive(Clone)]
 struct Bank([[[u8; 16]; 2]; WIDTH]);
@@ -56,7 +63,13 @@ impl Nibbles {
             let class = (0..classes.len()).min_by_key(growth).unwrap_or(0);
             (classes[class], class_of[index]) = (classes[class].joined(grams[index]), class);
         }
-        (Self(classes.chunks(CLASSES).map(Bank::new).collect()), class_of)
+        let triples = classes.iter().filter(|class| class.0[WIDTH - 1] != [u16::MAX; 2]).count();
+        let width =
+            if banks > 1 && 4 * triples < classes.len() { Width::Two } else { Width::Three };
+        if matches!(width, Width::Two) {
+            classes.iter_mut().for_each(|class| class.0[WIDTH - 1] = [u16::MAX; 2]);
+        }
+        (Self(classes.chunks(CLASSES).map(Bank::new).collect(), width), class_of)
     }
 
     /// A bit for each class of the first bank that admits the low three bytes of `word`.
@@ -78,10 +91,13 @@ impl Nibbles {
 
     #[inline(always)]
     pub(super) fn sweep(&self, sweeper: &Sweeper<impl Simd>, candidates: &mut Candidates) {
-        match &*self.0 {
+        match (&*self.0, self.1) {
             // With the count known, the tables stay in registers.
-            [only] => sweeper.sweep(&Banks(std::slice::from_ref(&only.clone())), candidates),
-            banks => sweeper.sweep(&Banks(banks), candidates),
+            ([only], _) => {
+                sweeper.sweep(&Banks::<WIDTH>(std::slice::from_ref(&only.clone())), candidates)
+            }
+            (banks, Width::Two) => sweeper.sweep(&Banks::<2>(banks), candidates),
+            (banks, Width::Three) => sweeper.sweep(&Banks::<WIDTH>(banks), candidates),
         }
     }
 
@@ -126,9 +142,9 @@ impl Bank {
     }
 }
 
-struct Banks<'a>(&'a [Bank]);
+struct Banks<'a, const BYTES: usize>(&'a [Bank]);
 
-impl Filter for Banks<'_> {
+impl<const BYTES: usize> Filter for Banks<'_, BYTES> {
     type Words<S: Simd> = ();
 
     #[inline(always)]
@@ -137,7 +153,7 @@ impl Filter for Banks<'_> {
     #[inline(always)]
     fn sift<S: Simd>(&self, mut step: Step<S>, (): ()) {
         let simd = step.simd;
-        let (mut halves, mut passed) = ([[simd.splat(0); 2]; WIDTH], simd.splat(0));
+        let (mut halves, mut passed) = ([[simd.splat(0); 2]; BYTES], simd.splat(0));
         for (at, halves) in halves.iter_mut().enumerate() {
             *halves = [step.load(at), simd.shift_right(step.load(at), simd.splat(4))];
         }

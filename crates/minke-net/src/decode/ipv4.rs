@@ -20,7 +20,7 @@ const STRICT_SOURCE_ROUTE: u8 = 137;
 const ROUTER_ALERT: u8 = 148;
 
 /// Decodes the packet that starts at `at`.
-#[inline]
+#[inline(always)]
 pub(super) fn decode(bytes: &[u8], at: usize) -> Result<Packet, Undecoded> {
     let captured = &bytes[at..];
     let header = captured.first_chunk::<HEADER_LENGTH>().ok_or(Anomaly::Ipv4PacketTooSmall)?;

@@ -51,12 +51,15 @@ impl From<Anomaly> for Undecoded {
 }
 
 /// Decodes the outermost IP packet of a frame, which is shorter than 4 GiB. Its extents are relative to `bytes`.
-#[inline]
 pub fn decode(link: LinkType, bytes: &[u8]) -> Result<Packet, Undecoded> {
-    if link == LinkType::ETHERNET && be16(bytes, 12) == Some(link::ETHER_TYPE_IPV4) {
-        return ipv4::decode(bytes, link::ETHERNET_LENGTH);
-    }
     Walker::new(bytes, 0).decode(Layer::of(link).ok_or(Undecoded::UnsupportedLinkType)?)
+}
+
+/// The same for the commonest frames alone, IPv4 directly in Ethernet, and only if they give a packet.
+#[inline(always)]
+pub fn decode_common(link: LinkType, bytes: &[u8]) -> Option<Packet> {
+    let is_common = link == LinkType::ETHERNET && be16(bytes, 12) == Some(link::ETHER_TYPE_IPV4);
+    if is_common { ipv4::decode(bytes, link::ETHERNET_LENGTH).ok() } else { None }
 }
 
 /// Decodes the packet that `outer` carries. Its extents are relative to the same `bytes`, and its VLANs are

@@ -22,7 +22,13 @@ pub fn decode(packet: &mut Packet, bytes: &[u8]) {
     let outcome = match packet.protocol {
         TCP => tcp(packet, body),
         UDP => udp(packet, body),
-        _ => uncommon(packet, bytes),
+        _ => {
+            // Lending a copy lets the common case keep the packet in registers.
+            let mut copy = *packet;
+            let outcome = uncommon(&mut copy, bytes);
+            *packet = copy;
+            outcome
+        }
     };
     if let Err(anomaly) = outcome {
         packet.anomalies.insert(anomaly);
@@ -30,7 +36,7 @@ pub fn decode(packet: &mut Packet, bytes: &[u8]) {
 }
 
 /// Divides the packet's body into a transport header of `length` bytes, and the payload.
-#[inline]
+#[inline(always)]
 pub fn accept(packet: &mut Packet, transport: Transport, length: usize) {
     let start = packet.network_header.end;
     packet.transport = transport;
@@ -54,7 +60,11 @@ fn tcp(packet: &mut Packet, body: &[u8]) -> Result<(), Anomaly> {
     }
     match body.get(TCP_HEADER_LENGTH..length) {
         Some([] | [NO_OPERATION, NO_OPERATION, TIMESTAMPS, 10, _, _, _, _, _, _, _, _]) => {}
-        Some(options) => check_tcp_options(options, &mut packet.anomalies),
+        Some(options) => {
+            let mut anomalies = packet.anomalies;
+            check_tcp_options(options, &mut anomalies);
+            packet.anomalies = anomalies;
+        }
         // The capture may have cut the options off; then those bytes are not missing from the payload.
         None => {
             let cut_off = (length - body.len()) as u16;

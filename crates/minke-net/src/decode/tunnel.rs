@@ -17,7 +17,7 @@ pub fn open(tunnel: Tunnel, outer: &Packet, bytes: &[u8]) -> Option<Inside> {
 }
 
 /// The tunnel that a UDP packet's ports suggest and its payload bears out.
-#[inline]
+#[inline(always)]
 pub fn in_udp(packet: &Packet, payload: &[u8]) -> Option<Tunnel> {
     let on_port = |port| {
         let tunnel = match port {

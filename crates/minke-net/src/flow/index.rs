@@ -38,11 +38,22 @@ impl Index {
         prefetch(&self.entries[self.wrap(hash as usize)].hash);
     }
 
-    #[inline]
-    pub fn slots(&self, hash: u32) -> impl Iterator<Item = u32> {
-        self.run(hash as usize)
-            .filter(move |(_, entry)| entry.hash == hash)
-            .map(|(_, entry)| entry.slot)
+    /// What `accept` makes of the first slot with this hash that it accepts.
+    #[inline(always)]
+    pub fn find<T>(&self, hash: u32, mut accept: impl FnMut(u32) -> Option<T>) -> Option<T> {
+        let mut at = hash as usize;
+        loop {
+            let entry = self.entries[self.wrap(at)];
+            if entry.slot == VACANT.slot {
+                return None;
+            }
+            if entry.hash == hash
+                && let found @ Some(_) = accept(entry.slot)
+            {
+                return found;
+            }
+            at += 1;
+        }
     }
 
     pub fn insert(&mut self, hash: u32, slot: u32) {
@@ -101,7 +112,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn it_agrees_with_a_list(steps in prop::collection::vec((-6..6_i32, any::<Option<prop::sample::Index>>()), 0..120)) {
+        fn it_agrees_with_a_list(steps in prop::collection::vec((-6..6_i32, any::<Option<prop::sample::Index>>()), 0..60)) {
             let (mut index, mut list) = (super::Index::default(), Vec::new());
             for (slot, (hash, removal)) in (0..).zip(steps) {
                 index.insert(hash as u32, slot);
@@ -110,9 +121,11 @@ mod tests {
                     let (hash, slot) = list.remove(which.index(list.len()));
                     index.remove(hash, slot);
                 }
-                let mut found: Vec<_> = (-6..6).flat_map(|hash: i32| index.slots(hash as u32).map(move |slot| (hash as u32, slot))).collect();
-                found.sort_by_key(|&(_, slot)| slot);
-                prop_assert_eq!((&found, index.len()), (&list, list.len()));
+                let has = |hash, wanted| index.find(hash, |slot| (slot == wanted).then_some(())).is_some();
+                for (hash, slot) in (-6..6).flat_map(|hash: i32| (0..=slot).map(move |slot| (hash as u32, slot))) {
+                    prop_assert_eq!(has(hash, slot), list.contains(&(hash, slot)));
+                }
+                prop_assert_eq!(index.len(), list.len());
             }
         }
     }

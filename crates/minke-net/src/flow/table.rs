@@ -38,18 +38,19 @@ crate::counters! {
 /// A flow ends in two steps, so that a whole batch can be tracked before its rules are evaluated.
 /// Once *retired*, no packet finds it, but its index stays valid until it is *released*.
 #[derive(Debug)]
+#[repr(C)] // What each packet needs comes first, in two cache lines.
 pub struct FlowTable<T> {
-    config: FlowConfig,
     /// The slots of live flows. Its order depends on a secret, so nothing iterates over it.
     index: Index,
     flows: Vec<Option<Flow>>,
     /// By slot, apart from `flows` so that those stay dense.
     values: Vec<T>,
+    /// The flow that was touched last and its state then, which TCP tracking may since have changed.
+    latest: Option<(u32, FlowState)>,
+    config: FlowConfig,
     free: Vec<u32>,
     queues: Queues,
     retired: VecDeque<FlowIndex>,
-    /// The flow that was touched last and its state then, which TCP tracking may since have changed.
-    latest: Option<(u32, FlowState)>,
     counters: FlowCounters,
 }
 
@@ -88,7 +89,7 @@ impl<T: Default> FlowTable<T> {
     /// Starts to bring in the flow that is most likely to have this hash, and says which it is.
     #[inline]
     pub fn prefetch_flow(&self, hash: FlowHash) -> Option<FlowIndex> {
-        let slot = self.index.slots(hash.hash).next()?;
+        let slot = self.index.find(hash.hash, Some)?;
         prefetch(&self.flows[slot as usize]);
         prefetch(&self.values[slot as usize]);
         Some(FlowIndex(slot))
@@ -235,7 +236,7 @@ impl<T: Default> FlowTable<T> {
 
     #[inline(always)]
     fn look_up(&self, packet: &Packet, hash: FlowHash) -> Option<(u32, Direction)> {
-        self.index.slots(hash.hash).find_map(|slot| {
+        self.index.find(hash.hash, |slot| {
             let direction = occupant(&self.flows, slot).key.direction_of(
                 packet,
                 hash.ports,
@@ -274,6 +275,12 @@ impl<T: Default> FlowTable<T> {
         flow.count(direction, packet, frame);
 
         let slot = self.free.pop().unwrap_or_else(|| {
+            if self.flows.len() == self.flows.capacity() {
+                // Doubling would leave a third of all flows' memory idle.
+                let more = self.flows.len() / 4 + 4;
+                self.flows.reserve_exact(more);
+                self.values.reserve_exact(more);
+            }
             self.flows.push(None);
             self.values.push(T::default());
             (self.flows.len() - 1) as u32

@@ -44,10 +44,7 @@ impl OpenFile {
         let Some(front) = &mut self.front else { return };
         let room = front_limit(context) - front.part.bytes.len();
         let (held, kept) = (&mut front.part.bytes, &bytes[..bytes.len().min(room)]);
-        if held.capacity() - held.len() < kept.len() {
-            // Doubling would leave up to half a megabyte idle in each file that stalls.
-            held.reserve_exact(kept.len().max(held.len() / 4).min(room));
-        }
+        minke_net::reserve_modestly(held, kept.len());
         held.extend_from_slice(kept);
         if bytes.len() >= room || !front.keep(context) {
             self.emit_front(context);
