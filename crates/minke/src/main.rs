@@ -23,7 +23,7 @@ use crate::arguments::{Arguments, Command, Common};
 use crate::config::{Configuration, Override};
 use crate::console::Console;
 
-/// It keeps a heap for each thread, and asks for huge pages, which spares flows most TLB misses.
+/// It keeps a heap for each thread, and reuses the memory that was freed last.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -14,6 +14,11 @@ use crate::shard::ShardSet;
 /// How far reading may run ahead of the slowest worker. It evens out bursts, and bounds memory.
 const ROUNDS_IN_FLIGHT: usize = if cfg!(test) { 3 } else { 16 };
 
+/// While this few are in flight, reading comes before helping. More would only push them out of the cache.
+const ROUNDS_BEFORE_HELPING: usize = ROUNDS_IN_FLIGHT / 3;
+/// Enough to last while their owner scans and judges a job itself.
+const OFFERS_FOR_AN_IDLE_WORKER: usize = 3;
+
 /// Names a job.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ticket {
@@ -103,13 +108,12 @@ impl<R: Default, W, F> Board<R, W, F> {
 
     /// What `worker` should do now, if anything.
     pub(super) fn take_task(&mut self, worker: usize) -> Option<Task<R, W, F>> {
-        self.land().or_else(|| self.own_task(worker)).or_else(|| self.readers_turn(worker)).or_else(
-            || {
-                let offers = |&owner: &usize| self.queues[owner].iter().any(Job::is_on_offer);
-                let owners = (0..self.queues.len()).filter(offers);
-                self.take_scan(owners.min_by_key(|&owner| self.position(owner))?)
-            },
-        )
+        let is_short = self.flights.len() <= ROUNDS_BEFORE_HELPING;
+        self.land()
+            .or_else(|| self.own_task(worker))
+            .or_else(|| if is_short { self.readers_turn(worker) } else { None })
+            .or_else(|| self.help())
+            .or_else(|| self.readers_turn(worker))
     }
 
     /// Queues a round that was read, or with no `demand` ends the input.
@@ -194,29 +198,31 @@ impl<R: Default, W, F> Board<R, W, F> {
     }
 
     fn own_task(&mut self, worker: usize) -> Option<Task<R, W, F>> {
-        let front = self.queues[worker].front_mut()?;
-        let number = front.round;
-        match std::mem::replace(&mut front.stage, Stage::Taken) {
-            Stage::Scanned(work) => return Some(Task::Judge(self.round(number), work)),
-            unready => front.stage = unready,
-        }
-
         let idle = self.queues.iter().filter(|queue| self.shares_scans && queue.is_empty()).count();
-        let queue = &self.queues[worker];
+        let queue = &mut self.queues[worker];
         let on_offer = queue.iter().filter(|job| job.is_on_offer()).count();
         let next = queue.iter().position(|job| matches!(job.stage, Stage::Queued));
         let next = next.filter(|&index| index == 0 || !queue[index].is_barrier);
-        // Before it scans, a worker that is behind leaves a scan for each idle one.
-        let Some(index) = next.filter(|_| on_offer <= idle) else { return self.take_scan(worker) };
         let is_swamped = idle > 0 && queue.len() > 1;
 
-        let job = &mut self.queues[worker][index];
+        // A worker that is behind first sees to it that the idle ones have scans to take.
+        if next.is_none() || on_offer >= OFFERS_FOR_AN_IDLE_WORKER * idle {
+            let front = queue.front_mut()?;
+            match (std::mem::replace(&mut front.stage, Stage::Taken), front.round) {
+                (Stage::Scanned(work), round) => return Some(Task::Judge(self.round(round), work)),
+                (unready, _) => front.stage = unready,
+            }
+            if on_offer > 0 {
+                return self.take_scan(worker);
+            }
+        }
+        let job = &mut queue[next?];
         job.stage = Stage::Taken;
-        let (number, shards) = (job.round, job.shards);
-        Some(if index == 0 && (job.is_barrier || !is_swamped) {
-            Task::Inspect(self.round(number), shards)
+        let (round, shards) = (job.round, job.shards);
+        Some(if next == Some(0) && (job.is_barrier || !is_swamped) {
+            Task::Inspect(self.round(round), shards)
         } else {
-            Task::Track(Ticket { owner: worker, round: number }, self.round(number), shards)
+            Task::Track(Ticket { owner: worker, round }, self.round(round), shards)
         })
     }
 
@@ -227,6 +233,13 @@ impl<R: Default, W, F> Board<R, W, F> {
             self.input = Input::BeingRead;
             Task::Read(self.spare.pop().unwrap_or_default())
         })
+    }
+
+    /// A scan for the worker that is furthest behind.
+    fn help(&mut self) -> Option<Task<R, W, F>> {
+        let offers = |&owner: &usize| self.queues[owner].iter().any(Job::is_on_offer);
+        let owners = (0..self.queues.len()).filter(offers);
+        self.take_scan(owners.min_by_key(|&owner| self.position(owner))?)
     }
 
     fn take_scan(&mut self, owner: usize) -> Option<Task<R, W, F>> {
