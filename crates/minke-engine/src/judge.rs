@@ -59,7 +59,8 @@ impl<'a> Judge<'a> {
         wait: &dyn Fn(Rank),
     ) {
         let mut steps_start = 0;
-        for occasion in &work.occasions {
+        for (index, occasion) in work.occasions.iter().enumerate() {
+            prefetch_after(round, &work.occasions[index..]);
             let steps = (&work.plan, steps_start..occasion.steps_end);
             steps_start = occasion.steps_end;
             if let (Some(_), Some(flow)) = (occasion.arrival, &occasion.flow)
@@ -191,6 +192,16 @@ impl<'a> Judge<'a> {
         if judgement.drop && self.inline {
             self.blocked += u64::from(batch.set_verdict(arrival.frame as usize, Verdict::Drop));
         }
+    }
+}
+
+/// Asks for the packets that are judged next. Another CPU may have read them, and another scanned them.
+#[inline]
+fn prefetch_after(round: &Round, occasions: &[Occasion]) {
+    let arrival = |ahead: usize| Some(&round.arrivals[occasions.get(ahead)?.arrival? as usize]);
+    if let Some(front) = arrival(4).and_then(|arrival| round.bytes_of(arrival).first_chunk::<192>())
+    {
+        minke_net::prefetch(front);
     }
 }
 

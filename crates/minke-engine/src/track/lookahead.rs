@@ -40,6 +40,11 @@ impl Lookahead {
         self.packets.clear();
         for (arrival, shard) in round.share(shards) {
             let packet = round.arrivals[arrival as usize].packet.as_ref();
+            round
+                .arrivals
+                .get(arrival as usize + 4 * STEP)
+                .into_iter()
+                .for_each(minke_net::prefetch);
             let hash = packet.and_then(|packet| FlowHash::of(packet, config));
             let has_payload = packet.is_some_and(|packet| !packet.payload.is_empty());
             self.packets.push(Upcoming { arrival, shard, hash, has_payload, likely_flow: None });
