@@ -4,12 +4,16 @@
 //! linear time; the others stay with PCRE2, under a match limit.
 
 mod class;
+mod shortcut;
 mod translate;
 
 use std::ops::Range;
 
 use minke_rules::model::Regex;
 use regex_automata::{Anchored, Input, meta};
+use regex_syntax::hir::Hir;
+
+use self::shortcut::Shortcut;
 
 /// Backtracking steps that PCRE2 may take in one search: a few milliseconds.
 const MATCH_LIMIT: u32 = 1_000_000;
@@ -25,7 +29,7 @@ pub(crate) struct GaveUp;
 #[derive(Debug)]
 pub(crate) enum CompiledRegex {
     Linear { automaton: meta::Regex, anchored: bool },
-    Backtracking(pcre2::bytes::Regex),
+    Backtracking(pcre2::bytes::Regex, Option<Box<Shortcut>>),
 }
 
 /// A pattern whose groups are wanted.
@@ -60,7 +64,8 @@ impl CompiledRegex {
     pub(crate) fn new(regex: &Regex, needs_end: bool) -> Result<Self, pcre2::Error> {
         match build_linear(regex, needs_end) {
             Some(automaton) => Ok(Self::Linear { automaton, anchored: regex.anchored }),
-            None => build_backtracking(regex, true).map(Self::Backtracking),
+            None => build_backtracking(regex, true)
+                .map(|whole| Self::Backtracking(whole, Shortcut::new(regex).map(Box::new))),
         }
     }
 
@@ -69,7 +74,8 @@ impl CompiledRegex {
             Self::Linear { automaton, anchored } => {
                 Ok(automaton.is_match(input(subject, 0, *anchored)))
             }
-            Self::Backtracking(regex) => regex.is_match(subject).map_err(|_| GaveUp),
+            Self::Backtracking(regex, Some(shortcut)) => shortcut.is_match(regex, subject),
+            Self::Backtracking(regex, None) => regex.is_match(subject).map_err(|_| GaveUp),
         }
     }
 
@@ -79,7 +85,7 @@ impl CompiledRegex {
             Self::Linear { automaton, anchored } => {
                 Ok(automaton.find(input(subject, from, *anchored)).map(|found| found.range()))
             }
-            Self::Backtracking(regex) => match regex.find_at(subject, from) {
+            Self::Backtracking(regex, _) => match regex.find_at(subject, from) {
                 Ok(found) => Ok(found.map(|found| found.start()..found.end())),
                 Err(_) => Err(GaveUp),
             },
@@ -92,14 +98,15 @@ fn input(subject: &[u8], from: usize, anchored: bool) -> Input<'_> {
 }
 
 fn build_linear(regex: &Regex, needs_end: bool) -> Option<meta::Regex> {
+    automaton(&translate::to_hir(regex, needs_end)?)
+}
+
+fn automaton(hir: &Hir) -> Option<meta::Regex> {
     let config = meta::Config::new()
         .utf8_empty(false)
         .which_captures(regex_automata::nfa::thompson::WhichCaptures::Implicit)
         .hybrid_cache_capacity(LAZY_DFA_BYTES);
-    meta::Builder::new()
-        .configure(config)
-        .build_from_hir(&translate::to_hir(regex, needs_end)?)
-        .ok()
+    meta::Builder::new().configure(config).build_from_hir(hir).ok()
 }
 
 fn build_backtracking(regex: &Regex, jit: bool) -> Result<pcre2::bytes::Regex, pcre2::Error> {

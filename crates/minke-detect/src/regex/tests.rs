@@ -73,7 +73,7 @@ proptest! {
         let [caseless, dot_all, multi_line, anchored, dollar_end_only, ungreedy, needs_end] = flags;
         let regex = Regex { caseless, dot_all, multi_line, anchored, dollar_end_only, ungreedy, ..plain(&pattern) };
         let Ok(twin) = build_backtracking(&regex, false) else { return Ok(()) };
-        let twin = CompiledRegex::Backtracking(twin);
+        let twin = CompiledRegex::Backtracking(twin, None);
         let compiled = CompiledRegex::new(&regex, needs_end).unwrap();
         for subject in &subjects {
             prop_assert_eq!(compiled.is_match(subject), twin.is_match(subject), "{:?}", subject);

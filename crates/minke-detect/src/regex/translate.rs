@@ -17,16 +17,25 @@ pub(super) fn to_hir(regex: &Regex, needs_end: bool) -> Option<Hir> {
         return None;
     }
     let mut reader = Reader { rest: regex.pattern.as_bytes(), needs_end, nesting: 0 };
-    let whole = reader.alternatives(Flags {
-        caseless: regex.caseless,
-        dot_all: regex.dot_all,
-        multi_line: regex.multi_line,
-        ungreedy: regex.ungreedy,
-        dollar_end_only: regex.dollar_end_only,
-    })?;
+    let whole = reader.alternatives(Flags::of(regex))?;
     // PCRE finds no line after a newline that ends the subject, and the automaton finds an empty one.
     let may_end_on_empty_line = whole.ends_at_line_start;
     (reader.rest.is_empty() && !may_end_on_empty_line).then_some(whole.hir)
+}
+
+/// What a match of one `branch` of a pattern must start with: as much of it as a small automaton can say.
+pub(super) fn start_of(regex: &Regex, branch: std::ops::Range<usize>) -> Hir {
+    const FEW_STATES: usize = 100;
+    let mut reader =
+        Reader { rest: regex.pattern[branch].as_bytes(), needs_end: false, nesting: 0 };
+    let (mut flags, mut states) = (Flags::of(regex), 0);
+    let next = || {
+        let atom = reader.atom(&mut flags)?;
+        let piece = reader.repeated(atom, flags)?;
+        states += piece.states;
+        (states <= FEW_STATES && !piece.must_be_last).then_some(piece.hir)
+    };
+    Hir::concat(std::iter::from_fn(next).collect())
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +45,13 @@ struct Flags {
     multi_line: bool,
     ungreedy: bool,
     dollar_end_only: bool,
+}
+
+impl Flags {
+    fn of(regex: &Regex) -> Self {
+        let &Regex { caseless, dot_all, multi_line, ungreedy, dollar_end_only, .. } = regex;
+        Self { caseless, dot_all, multi_line, ungreedy, dollar_end_only }
+    }
 }
 
 struct Piece {
