@@ -5,7 +5,7 @@ use minke_capture::{LinkType, Timestamp};
 use minke_craft::{Datagram, TcpHeader, ethernet};
 use minke_net::{
     Anomaly, ChecksumLayer, DefragConfig, Defragmenter, IpVersion, Packet, Transport, Undecoded,
-    decode, decode_datagram, decode_tunnel,
+    decode, decode_common, decode_datagram, decode_tunnel,
 };
 use proptest::prelude::*;
 
