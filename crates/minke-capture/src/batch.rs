@@ -1,4 +1,4 @@
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use crate::{LinkType, Timestamp};
 
@@ -28,6 +28,25 @@ pub enum Verdict {
     Drop,
 }
 
+const DROPPED: u8 = 1;
+
+/// What is known of a live frame beyond its bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Label {
+    /// Whether its checksums have been checked already, or are yet to be filled in.
+    pub is_vouched_for: bool,
+    /// Whether the filter expression leaves it out. Inline, it is forwarded unseen.
+    pub is_filtered_out: bool,
+    /// Whether it is forwarded unseen, because minke has fallen behind.
+    pub is_bypassed: bool,
+    /// The index of its interface or queue.
+    pub port: usize,
+    /// Its id in its queue.
+    pub(crate) ticket: u32,
+    /// The kernel's `virtio_net_hdr`: how to cut it into segments, and which checksum to fill in.
+    pub(crate) offload: [u8; 10],
+}
+
 /// Frames that travel through every stage together. A batch is refilled, never reallocated.
 #[derive(Debug, Default)]
 pub struct Batch {
@@ -36,7 +55,9 @@ pub struct Batch {
     pub(crate) used: usize,
     pub(crate) frames: Vec<Frame>,
     /// One slot for each frame; atomic, so that workers can share a batch.
-    pub(crate) dropped: Vec<AtomicBool>,
+    pub(crate) dropped: Vec<AtomicU8>,
+    /// One for each live frame.
+    pub(crate) labels: Vec<Label>,
 }
 
 impl Batch {
@@ -57,13 +78,34 @@ impl Batch {
 
     /// The verdict on the frame at `index`: forward, until one is set.
     pub fn verdict(&self, index: usize) -> Verdict {
-        if self.dropped[index].load(Ordering::Relaxed) { Verdict::Drop } else { Verdict::Forward }
+        if self.dropped[index].load(Ordering::Relaxed) & DROPPED != 0 {
+            Verdict::Drop
+        } else {
+            Verdict::Forward
+        }
     }
 
-    /// Records the verdict on the frame at `index`, and says whether that changed it.
+    /// Records the verdict on the frame at `index`, and says whether that changed it. A drop is final.
     pub fn set_verdict(&self, index: usize, verdict: Verdict) -> bool {
-        let drops = verdict == Verdict::Drop;
-        self.dropped[index].swap(drops, Ordering::Relaxed) != drops
+        verdict == Verdict::Drop
+            && self.dropped[index].fetch_or(DROPPED, Ordering::Relaxed) & DROPPED == 0
+    }
+
+    /// Notes whether a frame's sender, and whether its receiver, should be told that it was refused.
+    pub fn reject(&self, index: usize, [sender, receiver]: [bool; 2]) {
+        self.dropped[index]
+            .fetch_or(u8::from(sender) << 1 | u8::from(receiver) << 2, Ordering::Relaxed);
+    }
+
+    /// What [`Self::reject`] has noted.
+    pub fn rejections(&self, index: usize) -> [bool; 2] {
+        [1, 2].map(|bit| self.dropped[index].load(Ordering::Relaxed) >> bit & 1 == 1)
+    }
+
+    /// What the kernel said of the frame at `index`, if it was captured live.
+    #[inline]
+    pub fn label(&self, index: usize) -> Option<&Label> {
+        self.labels.get(index)
     }
 
     /// Forgets every frame, and keeps the memory.
@@ -71,6 +113,7 @@ impl Batch {
         self.used = 0;
         self.frames.clear();
         self.dropped.clear();
+        self.labels.clear();
     }
 
     /// Copies a whole frame in, numbered after the batch's last frame, or 1.
@@ -93,7 +136,7 @@ impl Batch {
             length,
             wire_length: length,
         });
-        self.dropped.push(AtomicBool::new(false));
+        self.dropped.push(AtomicU8::new(0));
     }
 
     /// The memory from the bytes in use up to `end`.

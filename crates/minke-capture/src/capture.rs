@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 
 use crate::input::{Counted, Pace};
 use crate::source::{Source, Stop};
@@ -94,7 +94,7 @@ impl Capture {
             }
         }
         self.frames_read += batch.frames.len() as u64;
-        batch.dropped.resize_with(batch.frames.len(), AtomicBool::default);
+        batch.dropped.resize_with(batch.frames.len(), AtomicU8::default);
         Ok(true)
     }
 

@@ -5,6 +5,11 @@ use std::time::Duration;
 pub struct Timestamp(u64);
 
 impl Timestamp {
+    /// The system's clock.
+    pub fn now() -> Self {
+        Self(std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as u64))
+    }
+
     /// The time `nanos` nanoseconds after the epoch.
     pub const fn from_nanos(nanos: u64) -> Self {
         Self(nanos)

@@ -12,6 +12,7 @@ use crate::prefilter::Groups;
 pub struct Database {
     rules: Vec<Rule>,
     compiled: Vec<CompiledRule>,
+    wanted_fields: FieldSet,
     pub(crate) groups: Groups,
     pub(crate) names: Names,
     pub(crate) filters: Vec<AlertFilter>,
@@ -38,6 +39,15 @@ pub struct LoadReport {
 impl Database {
     /// Compiles all rules that can be run. Prefilters will search with `algorithm`.
     pub fn compile(set: RuleSet, algorithm: Algorithm) -> (Self, LoadReport) {
+        Self::compile_after(None, set, algorithm)
+    }
+
+    /// The same, for a database that is to take over the flows of a `previous` one.
+    pub fn compile_after(
+        previous: Option<&Self>,
+        set: RuleSet,
+        algorithm: Algorithm,
+    ) -> (Self, LoadReport) {
         let RuleSet { mut rules, filters, datasets, action_order, mut diagnostics, mut refused } =
             set;
         rules.sort_by_cached_key(|rule| compile::rank(rule, &action_order));
@@ -46,7 +56,10 @@ impl Database {
             let mut checker = RegexChecker::default();
             rules.iter().map(|rule| checker.check(rule).err().map(Box::new)).collect::<Vec<_>>()
         });
-        let (mut faults, mut compiler) = (checked.into_iter().flatten(), Compiler::default());
+        let (mut faults, mut compiler) = (
+            checked.into_iter().flatten(),
+            Compiler { names: previous.map(|old| old.names.clone()).unwrap_or_default() },
+        );
         let (mut compiled, mut habitats) =
             (Vec::with_capacity(rules.len()), Vec::with_capacity(rules.len()));
         rules.retain(|rule| {
@@ -81,7 +94,12 @@ impl Database {
             changed_datasets[lookup.dataset as usize] |= lookup.writes();
         }
         let names = compiler.names;
+        // A parser that is under way keeps filling the fields that it began with.
+        let mut wanted_fields = previous.map(Self::wanted_fields).unwrap_or_default();
+        let read = rules.iter().flat_map(compile::fields).map(|(field, ..)| field);
+        read.chain(dce_order).for_each(|field| wanted_fields.insert(field));
         let database = Self {
+            wanted_fields,
             rules,
             compiled,
             groups,
@@ -100,6 +118,11 @@ impl Database {
         &self.rules
     }
 
+    /// Builds the large prefilters now, so that no live traffic waits for one.
+    pub fn prepare(&self) {
+        self.groups.prepare();
+    }
+
     /// Frees the text of every rule, which is a third of the database, when no output shows it.
     pub fn forget_texts(&mut self) {
         self.rules.iter_mut().for_each(|rule| rule.origin.text = Default::default());
@@ -107,12 +130,7 @@ impl Database {
 
     /// The fields that some rule reads. Parsers need fill no others.
     pub fn wanted_fields(&self) -> FieldSet {
-        self.rules
-            .iter()
-            .flat_map(compile::fields)
-            .map(|(field, ..)| field)
-            .chain(self.dce_order)
-            .collect()
+        self.wanted_fields.clone()
     }
 
     pub(crate) fn rule(&self, id: RuleId) -> &Rule {

@@ -22,8 +22,8 @@ mod transform;
 
 pub use database::{Database, LoadReport};
 pub use evaluate::{
-    Alert, DetectCounters, Evaluator, FlowMemory, Judgement, SharedMemory, Tally, Thresholds, Turn,
-    Wishes,
+    Alert, DetectCounters, Evaluator, FlowMemory, Judgement, SharedMemory, Succession, Tally,
+    Thresholds, Turn, Wishes,
 };
 pub use plan::{Origin, Place, Plan, StreamTails, View};
 pub use subject::{Ends, FlowFacts, Subject};

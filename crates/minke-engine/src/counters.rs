@@ -16,6 +16,8 @@ minke_net::counters! {
         unsupported_link,
         undecodable,
         refused_for_checksum,
+        filtered,
+        bypassed,
         // Packets that were inspected, but perhaps not wholly.
         cut_short,
         malformed,
@@ -39,6 +41,10 @@ minke_net::counters! {
         packets,
         encrypted,
         blocked,
+        rewrites_dropped,
+        shortage_drops,
+        invalid_dropped,
+        midstream_dropped,
     }
 }
 
@@ -116,6 +122,8 @@ impl Totals {
             ("skipped.unsupported_link", packets.unsupported_link),
             ("skipped.malformed", packets.undecodable),
             ("skipped.invalid_checksum", packets.refused_for_checksum),
+            ("skipped.filtered", packets.filtered),
+            ("skipped.overload", packets.bypassed),
             ("defrag.fragments", defrag.fragments),
             ("defrag.reassembled", defrag.datagrams),
             ("defrag.overlaps", defrag.overlaps),
@@ -150,6 +158,10 @@ impl Totals {
             ("detect.searches_abandoned", detect.searches_abandoned),
             ("detect.state_evicted", self.state_evicted),
             ("ips.blocked", self.work.blocked),
+            ("ips.drop_reason.stream_rewrite", self.work.rewrites_dropped),
+            ("ips.drop_reason.stream_error", self.work.invalid_dropped),
+            ("ips.drop_reason.stream_midstream", self.work.midstream_dropped),
+            ("ips.drop_reason.memcap", self.work.shortage_drops),
         ]
     }
 }

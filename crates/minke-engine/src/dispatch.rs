@@ -18,6 +18,8 @@ const FLOWLESS_RUN: u64 = 64;
 
 pub(crate) struct Dispatcher<'a> {
     settings: &'a Settings,
+    /// What holds for the present frame.
+    checksums: Checksums,
     defragmenter: Defragmenter,
     datagram: Vec<u8>,
     pub(crate) counters: PacketCounters,
@@ -26,7 +28,13 @@ pub(crate) struct Dispatcher<'a> {
 impl<'a> Dispatcher<'a> {
     pub(crate) fn new(settings: &'a Settings) -> Self {
         let defragmenter = Defragmenter::new(settings.defrag);
-        Self { settings, defragmenter, datagram: Vec::new(), counters: PacketCounters::default() }
+        Self {
+            settings,
+            checksums: settings.checksums,
+            defragmenter,
+            datagram: Vec::new(),
+            counters: PacketCounters::default(),
+        }
     }
 
     /// Lists the arrivals of a round whose batch has been filled.
@@ -39,7 +47,20 @@ impl<'a> Dispatcher<'a> {
             self.counters.frames += 1;
             self.counters.bytes += u64::from(frame.length);
             self.counters.cut_short += u64::from(frame.length < frame.wire_length);
-            let bytes = round.batch.bytes_of(frame);
+            let (bytes, label) = (round.batch.bytes_of(frame), round.batch.label(index));
+            if let Some(label) = label.filter(|label| label.is_filtered_out || label.is_bypassed) {
+                *if label.is_filtered_out {
+                    &mut self.counters.filtered
+                } else {
+                    &mut self.counters.bypassed
+                } += 1;
+                continue;
+            }
+            self.checksums = if label.is_some_and(|label| label.is_vouched_for) {
+                Checksums::Ignore
+            } else {
+                self.settings.checksums
+            };
             match minke_net::decode_common(frame.link, bytes) {
                 Some(packet) if packet.inner.is_none() && packet.fragment.is_none() => {
                     let arrival = Arrival {
@@ -95,9 +116,9 @@ impl<'a> Dispatcher<'a> {
     /// Counts a packet, and says whether its checksums let it be inspected.
     #[inline(always)]
     fn admits(&mut self, packet: &Packet, bytes: &[u8]) -> bool {
-        if self.settings.checksums != Checksums::Ignore && !packet.has_valid_checksums(bytes) {
+        if self.checksums != Checksums::Ignore && !packet.has_valid_checksums(bytes) {
             self.counters.bad_checksums += 1;
-            if self.settings.checksums == Checksums::Enforce {
+            if self.checksums == Checksums::Enforce {
                 return false;
             }
         }

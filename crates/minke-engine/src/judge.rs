@@ -94,10 +94,12 @@ impl<'a> Judge<'a> {
         let frame = arrival.map(|arrival| round.frame_of(arrival));
         let packet =
             arrival.and_then(|arrival| Some((arrival.packet.as_ref()?, round.bytes_of(arrival))));
+        let mut port = arrival.and_then(|arrival| Some(batch.label(arrival.frame as usize)?.port));
         let mut flowless;
         let (flow, memory, alerted) = match snapshot {
             Some(snapshot) => {
                 let (flow, state) = hand[snapshot.shard].flows.get_mut(snapshot.index);
+                port = port.or(arrival.is_none().then_some(state.port.into()));
                 (Some(&*flow), &mut state.memory, &mut state.alerted)
             }
             None => {
@@ -105,6 +107,7 @@ impl<'a> Judge<'a> {
                 (None, &mut flowless.0, &mut flowless.1)
             }
         };
+        port.into_iter().for_each(|port| self.outbox.writer.move_to_interface(port));
         let direction = snapshot.map_or(Direction::ToServer, |snapshot| snapshot.direction);
         let (time, ends) = match (frame, flow) {
             (Some(frame), _) => {
@@ -190,6 +193,7 @@ impl<'a> Judge<'a> {
             writer.tagged_packet(time, frame.sequence, connection(direction), frame.link, bytes);
         }
         if judgement.drop && self.inline {
+            batch.reject(arrival.frame as usize, judgement.reject);
             self.blocked += u64::from(batch.set_verdict(arrival.frame as usize, Verdict::Drop));
         }
     }

@@ -10,12 +10,14 @@ mod counters;
 mod dispatch;
 mod files;
 mod judge;
+mod live;
 mod outbox;
 mod report;
 mod round;
 mod schedule;
 mod settings;
 mod shard;
+mod shift;
 mod track;
 mod worker;
 
@@ -25,8 +27,9 @@ use minke_capture::CaptureError;
 use minke_output::OutputError;
 
 pub use files::inspect;
+pub use live::Sensor;
 pub use report::{Load, Notice, Report};
-pub use settings::{Checksums, Scheduler, Settings, Threading};
+pub use settings::{Checksums, Guard, Scheduler, Settings, Threading};
 
 /// Why a run stopped before the end of its input.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +37,9 @@ pub enum EngineError {
     /// The input could not be read.
     #[error(transparent)]
     Capture(#[from] CaptureError),
+    /// An interface could not be followed.
+    #[error(transparent)]
+    Live(#[from] minke_capture::live::LiveError),
     /// A log could not be written.
     #[error(transparent)]
     Output(#[from] OutputError),

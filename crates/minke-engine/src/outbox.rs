@@ -56,12 +56,21 @@ pub(crate) struct Outbox<'a> {
     /// `None` if lines are not held.
     held: Option<Findings>,
     rank: Rank,
+    /// The number of the last frame that is sure to be in the capture of alerts.
+    kept_frame: Option<u64>,
 }
 
 impl<'a> Outbox<'a> {
     pub(crate) fn new(writer: Writer, thresholds: &'a Mutex<Thresholds>, holds: bool) -> Self {
         let (counters, rank) = Default::default();
-        Self { writer, counters, thresholds, held: holds.then(Findings::default), rank }
+        Self {
+            writer,
+            counters,
+            thresholds,
+            held: holds.then(Findings::default),
+            rank,
+            kept_frame: None,
+        }
     }
 
     /// Says where the lines that follow belong.
@@ -75,13 +84,13 @@ impl<'a> Outbox<'a> {
         match tally {
             Some(tally) if self.held.is_some() => {
                 self.seal();
-                self.writer.alert(alert);
+                self.write(alert, false);
                 self.hold(Proviso::Admitted(Box::new(tally), alert.connection.flow_id));
                 alerted.perhaps = true;
             }
             Some(tally) if !lock(self.thresholds).admit(&tally) => self.counters.suppressed += 1,
             _ => {
-                self.writer.alert(alert);
+                self.write(alert, tally.is_none());
                 self.counters.raised += 1;
                 alerted.surely = true;
             }
@@ -113,6 +122,14 @@ impl<'a> Outbox<'a> {
     pub(crate) fn seal(&mut self) {
         if self.held.is_some() && self.writer.has_lines() {
             self.hold(Proviso::Always);
+        }
+    }
+
+    fn write(&mut self, alert: &Alert, is_sure: bool) {
+        self.writer.alert(alert);
+        if self.kept_frame != alert.sequence {
+            self.writer.frame_of(alert);
+            self.kept_frame = alert.sequence.filter(|_| is_sure);
         }
     }
 

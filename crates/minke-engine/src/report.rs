@@ -63,6 +63,13 @@ impl Report {
             (packets.unsupported_link, "packet", "had a link type that minke cannot read", ""),
             (packets.undecodable, "packet", "had a malformed link or IP header", ""),
             (packets.refused_for_checksum, "packet", "had a bad checksum", "try `-k none`"),
+            (packets.filtered, "packet", "did not pass the filter", ""),
+            (
+                packets.bypassed,
+                "packet",
+                "got forwarded unseen, under overload",
+                "add CPUs, or see `exception-policy`",
+            ),
         ]);
         let inspected = packets.frames - skipped.iter().map(|notice| notice.count).sum::<u64>();
         let mut notices = shortfalls(totals, settings);
@@ -145,6 +152,20 @@ fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
             "packet",
             "carried TLS or SSH ciphertext, which rules do not search",
             "",
+        ),
+        (totals.work.rewrites_dropped, "retransmission", "had other bytes, and got dropped", ""),
+        (totals.work.invalid_dropped, "segment", "fell outside the stream, and got dropped", ""),
+        (
+            totals.work.midstream_dropped,
+            "segment",
+            "had no handshake, and got dropped",
+            "try `--set stream.midstream=true`",
+        ),
+        (
+            totals.work.shortage_drops,
+            "packet",
+            "got dropped for want of memory",
+            "raise the memcaps, or see `exception-policy`",
         ),
         (detect.searches_abandoned, "rule check", "reached the limit on backtracking", ""),
         (totals.state_evicted, "threshold, xbit or dataset record", "did not fit in its table", ""),

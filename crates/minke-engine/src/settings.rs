@@ -26,10 +26,23 @@ pub struct Settings {
     pub checksums: Checksums,
     /// Whether each packet is judged at once, and `drop` takes effect.
     pub inline: bool,
+    /// What is dropped beyond what rules ask for. Only a live inline sensor has any.
+    pub guard: Option<Guard>,
     /// `HOME_NET`, so that the summary can say if no traffic touched it.
     pub home_net: Option<Arc<AddressSet>>,
     /// How the work is shared out.
     pub threading: Threading,
+}
+
+/// An inline sensor drops segments that contradict their stream. This says what it does with a connection
+/// that it cannot wholly inspect, for want of memory or of a handshake.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Guard {
+    /// It drops the rest.
+    #[default]
+    FailClosed,
+    /// It forwards the rest, and inspects what it can.
+    FailOpen,
 }
 
 /// What a bad checksum means.

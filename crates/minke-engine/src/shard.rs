@@ -55,7 +55,8 @@ impl ShardSet {
 #[repr(align(128))]
 struct Slot(Mutex<Shard>);
 
-/// The scheduler never gives a shard to two workers, so its lock is never waited for.
+/// The scheduler never gives a shard to two workers, so a worker waits for its lock only while
+/// counters are read.
 #[derive(Debug)]
 pub(crate) struct Shards(Box<[Slot]>);
 
@@ -65,6 +66,12 @@ impl Shards {
         let config = FlowConfig { syn_ack_names_client, ..settings.flow };
         let shard = || Shard { flows: FlowTable::new(config), announced: Announced::default() };
         Self((0..SHARDS).map(|_| Slot(Mutex::new(shard()))).collect())
+    }
+
+    pub(crate) fn for_each_flow(&self, mut change: impl FnMut(&mut FlowState)) {
+        self.0
+            .iter()
+            .for_each(|slot| lock(&slot.0).flows.values_mut().iter_mut().for_each(&mut change));
     }
 
     pub(crate) fn counters(&self) -> FlowCounters {

@@ -29,7 +29,7 @@ pub use packet::{
 };
 pub use prefetch::{Reach, prefetch, prefetch_end};
 pub use tcp::{
-    Delivery, Fate, Segment, StreamConfig, StreamContext, StreamCounters, StreamEvent,
+    Delivery, Fate, Forwarded, Segment, StreamConfig, StreamContext, StreamCounters, StreamEvent,
     StreamEvents, TcpSession,
 };
 pub use unreachable::UNREACHABLE_EVENTS;

@@ -50,6 +50,13 @@ impl Calendar {
     }
 }
 
+/// A time as EVE writes it.
+pub fn iso_time(time: Timestamp) -> String {
+    let mut text = Vec::new();
+    Calendar::default().push_iso(&mut text, time);
+    text.into_iter().map(char::from).collect()
+}
+
 fn clock(time: Timestamp) -> [u8; 15] {
     let second = time.seconds() % SECONDS_IN_DAY;
     let mut text = *b"hh:mm:ss.uuuuuu";

@@ -11,6 +11,8 @@ pub struct OutputConfig {
     pub eve: Vec<EveConfig>,
     /// Logs of one line for each alert.
     pub fast: Vec<LogFile>,
+    /// A capture file of the packets that alerts are about.
+    pub packets: Option<LogFile>,
     /// Whether to print alerts on standard output.
     pub terminal: bool,
     /// The folder for the files that `filestore` keeps.
@@ -22,7 +24,7 @@ pub struct OutputConfig {
 impl OutputConfig {
     /// `eve.json` with every kind of record, and `fast.log`, both in `directory`.
     pub fn logs_in(directory: &Path) -> Self {
-        let file = |name| LogFile { path: directory.join(name), append: true };
+        let file = |name| LogFile::at(directory.join(name));
         Self {
             eve: vec![EveConfig::everything(file("eve.json"))],
             fast: vec![file("fast.log")],
@@ -38,6 +40,43 @@ pub struct LogFile {
     pub path: PathBuf,
     /// Whether to keep what the file already holds.
     pub append: bool,
+    /// What the path names.
+    pub kind: LogKind,
+    /// The size at which the file is renamed and begun anew; 0 for never.
+    pub rotate_bytes: u64,
+    /// How many renamed files are kept.
+    pub rotate_keep: u32,
+}
+
+impl LogFile {
+    /// A plain file that is added to, and never rotated.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            append: true,
+            kind: LogKind::File,
+            rotate_bytes: 0,
+            rotate_keep: 5,
+        }
+    }
+}
+
+/// What a log's path names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LogKind {
+    /// A file.
+    File,
+    /// A Unix stream socket that another program listens on.
+    Stream,
+    /// A Unix datagram socket, which gets one line in each datagram.
+    Datagram,
+    /// The same, with each line after syslog's header.
+    Syslog {
+        /// Eight times the facility, plus the level.
+        priority: u8,
+        /// The program's name.
+        identity: String,
+    },
 }
 
 /// One log in Suricata's EVE format.

@@ -1,11 +1,12 @@
 //! Where lines end up. Workers share a sink, and each fills a buffer of its own.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::LogFile;
+use crate::destination::Destination;
+use crate::spool::Spool;
+use crate::{LogFile, packets};
 
 /// Large enough that the lock and the system call are rare, small enough to stay in cache.
 const FULL_BUFFER: usize = 64 * 1024;
@@ -36,47 +37,47 @@ pub enum OutputError {
 
 #[derive(Debug)]
 pub(crate) enum Sink {
-    File { path: PathBuf, file: Mutex<File> },
-    StandardOutput,
+    /// Writers wait for it, and a failure ends the run.
+    Direct(Mutex<Destination>),
+    Spooled(Arc<Spool>),
+}
+
+/// What a log holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Content {
+    Lines,
+    Packets,
 }
 
 impl Sink {
-    pub fn open(log: &LogFile) -> Result<Arc<Self>, OutputError> {
-        if log.path == Path::new("/dev/stdout") {
-            return Ok(Arc::new(Self::StandardOutput));
-        }
-        let open = || {
-            if let Some(folder) = log.path.parent() {
-                fs::create_dir_all(folder)?;
+    pub fn open(log: &LogFile, content: Content, is_live: bool) -> Result<Arc<Self>, OutputError> {
+        let (preamble, count): (_, fn(&[u8]) -> u64) = match content {
+            Content::Lines => {
+                (&[][..], |lines| lines.iter().filter(|&&byte| byte == b'\n').count() as u64)
             }
-            // Always in append mode, so that writing starts over when logrotate truncates the file.
-            let file = File::options().append(true).create(true).open(&log.path)?;
-            if !log.append && file.metadata()?.is_file() {
-                file.set_len(0)?;
-            }
-            Ok(file)
+            Content::Packets => (packets::PREAMBLE, packets::count),
         };
-        let path = log.path.clone();
-        match open() {
-            Ok(file) => Ok(Arc::new(Self::File { path, file: Mutex::new(file) })),
-            Err(cause) => Err(OutputError::Open { path, cause }),
-        }
+        let sink = Destination::open(log, preamble).and_then(|destination| match is_live {
+            true => Spool::start(destination, count).map(Self::Spooled),
+            false => Ok(Self::Direct(Mutex::new(destination))),
+        });
+        sink.map(Arc::new).map_err(|cause| OutputError::Open { path: log.path.clone(), cause })
     }
 
-    fn write(&self, lines: &[u8]) -> Result<(), OutputError> {
-        match self {
-            Self::File { path, file } => {
-                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                let written = file.write_all(lines);
-                written.map_err(|cause| OutputError::Write { path: path.clone(), cause })
+    fn write(&self, records: &[u8]) -> Result<(), OutputError> {
+        let mut destination = match self {
+            Self::Direct(destination) => destination.lock().unwrap_or_else(PoisonError::into_inner),
+            Self::Spooled(spool) => {
+                spool.push(records);
+                return Ok(());
             }
-            Self::StandardOutput => {
-                io::stdout().lock().write_all(lines).map_err(|cause| match cause.kind() {
-                    io::ErrorKind::BrokenPipe => OutputError::ReaderLeft,
-                    _ => OutputError::Write { path: "standard output".into(), cause },
-                })
+        };
+        destination.write(records).map_err(|(_, cause)| match cause.kind() {
+            io::ErrorKind::BrokenPipe if destination.is_standard_output() => {
+                OutputError::ReaderLeft
             }
-        }
+            _ => OutputError::Write { path: destination.log.path.clone(), cause },
+        })
     }
 }
 

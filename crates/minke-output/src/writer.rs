@@ -1,6 +1,7 @@
 //! The open logs of a run, and each worker's way into them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use minke_capture::{LinkType, Timestamp};
 use minke_net::Flow;
@@ -9,29 +10,82 @@ use minke_rules::ProtocolId;
 
 use crate::calendar::Calendar;
 use crate::eve::Eve;
-use crate::sink::{Lines, Sink};
+use crate::sink::{Content, Lines, Sink};
+use crate::spool::Spool;
 use crate::store::Store;
 use crate::terminal::Style;
-use crate::{Alert, Connection, EveConfig, HeldLines, OutputConfig, OutputError, Parcel, fast};
+use crate::{
+    Alert, Connection, EveConfig, HeldLines, LogFile, Losses, OutputConfig, OutputError, Parcel,
+    fast, packets,
+};
 
 /// The open logs of a run, shared by its workers.
 #[derive(Debug)]
 pub struct Outputs {
     eve: Vec<(EveConfig, Arc<Sink>)>,
     fast: Vec<Arc<Sink>>,
+    packets: Option<Arc<Sink>>,
     terminal: Option<(Style, Arc<Sink>)>,
     store: Store,
+    interfaces: Vec<String>,
+    /// The files that a live sensor could not store.
+    unstored: Option<Arc<Mutex<Losses>>>,
 }
 
 impl Outputs {
     /// Opens every log that `config` names.
     pub fn open(config: &OutputConfig) -> Result<Self, OutputError> {
-        let open_eve = |eve: &EveConfig| Ok((eve.clone(), Sink::open(&eve.file)?));
-        let terminal = || (Style::for_standard_output(), Arc::new(Sink::StandardOutput));
+        Self::open_for(config, false)
+    }
+
+    /// The same, with a thread for each. Writers then never wait or fail, and what is lost is counted.
+    pub fn open_live(config: &OutputConfig, interfaces: Vec<String>) -> Result<Self, OutputError> {
+        Ok(Self { interfaces, ..Self::open_for(config, true)? })
+    }
+
+    /// Has each live log's file opened anew, as after logrotate has renamed it.
+    pub fn reopen(&self) {
+        self.spools().for_each(|spool| spool.push(&[]));
+    }
+
+    /// Waits for the live logs to be written, each for at most `patience`.
+    pub fn drain(&self, patience: Duration) {
+        self.spools().for_each(|spool| spool.drain(patience));
+    }
+
+    /// What each live log has lost.
+    pub fn losses(&self) -> Vec<Losses> {
+        let unstored = self
+            .unstored
+            .iter()
+            .map(|losses| losses.lock().unwrap_or_else(PoisonError::into_inner).clone());
+        self.spools().map(Spool::losses).chain(unstored).collect()
+    }
+
+    fn spools(&self) -> impl Iterator<Item = &Spool> {
+        let described =
+            self.eve.iter().map(|(_, sink)| sink).chain(self.terminal.iter().map(|(_, sink)| sink));
+        described.chain(&self.fast).chain(&self.packets).filter_map(|sink| match &**sink {
+            Sink::Spooled(spool) => Some(&**spool),
+            Sink::Direct(_) => None,
+        })
+    }
+
+    fn open_for(config: &OutputConfig, is_live: bool) -> Result<Self, OutputError> {
+        let open = |log: &LogFile| Sink::open(log, Content::Lines, is_live);
+        let open_eve = |eve: &EveConfig| Ok((eve.clone(), open(&eve.file)?));
+        let terminal = || Ok((Style::for_standard_output(), open(&LogFile::at("/dev/stdout"))?));
         Ok(Self {
             eve: config.eve.iter().map(open_eve).collect::<Result<_, _>>()?,
-            fast: config.fast.iter().map(Sink::open).collect::<Result<_, _>>()?,
-            terminal: config.terminal.then(terminal),
+            fast: config.fast.iter().map(open).collect::<Result<_, _>>()?,
+            packets: config
+                .packets
+                .as_ref()
+                .map(|log| Sink::open(log, Content::Packets, is_live))
+                .transpose()?,
+            terminal: config.terminal.then(terminal).transpose()?,
+            interfaces: Vec::new(),
+            unstored: is_live.then(Arc::default),
             store: Store {
                 files: config.file_store.clone(),
                 certificates: config.certificate_store.clone(),
@@ -62,12 +116,18 @@ impl Outputs {
     /// A writer for one worker.
     pub fn writer(&self) -> Writer {
         Writer {
-            eve: self.eve.iter().map(|(config, sink)| Eve::new(config, sink)).collect(),
+            eve: self
+                .eve
+                .iter()
+                .map(|(config, sink)| Eve::new(config, sink, &self.interfaces))
+                .collect(),
             fast: self.fast.iter().map(Lines::to).collect(),
             terminal: self.terminal.as_ref().map(|(style, sink)| (*style, Lines::to(sink))),
+            packets: self.packets.as_ref().map(Lines::to),
             calendar: Calendar::default(),
             store: self.store.clone(),
             store_failure: None,
+            unstored: self.unstored.clone(),
         }
     }
 }
@@ -77,14 +137,21 @@ impl Outputs {
 pub struct Writer {
     eve: Vec<Eve>,
     fast: Vec<Lines>,
+    packets: Option<Lines>,
     terminal: Option<(Style, Lines)>,
     calendar: Calendar,
     store: Store,
     /// Reported at the next flush.
     store_failure: Option<OutputError>,
+    unstored: Option<Arc<Mutex<Losses>>>,
 }
 
 impl Writer {
+    /// Says which interface the following records are about.
+    pub fn move_to_interface(&mut self, index: usize) {
+        self.eve.iter_mut().for_each(|eve| eve.interfaces.present = index);
+    }
+
     /// Reports a match.
     pub fn alert(&mut self, alert: &Alert) {
         for eve in &mut self.eve {
@@ -95,6 +162,13 @@ impl Writer {
         }
         if let Some((style, lines)) = &mut self.terminal {
             style.push_alert(&mut lines.buffer, &mut self.calendar, alert);
+        }
+    }
+
+    /// Keeps the frame that completed a match.
+    pub fn frame_of(&mut self, alert: &Alert) {
+        if let Some((lines, (link, frame))) = self.packets.as_mut().zip(alert.frame) {
+            packets::push_frame(&mut lines.buffer, alert.time, link, frame);
         }
     }
 
@@ -119,7 +193,13 @@ impl Writer {
         let files = files.contains(&true).then(|| self.store.keep_files(transaction, files));
         let certificates = certificates.then(|| self.store.keep_certificates(transaction));
         if let Some(failure) = files.into_iter().chain(certificates).find_map(Result::err) {
-            self.store_failure = Some(failure);
+            match &self.unstored {
+                Some(losses) => {
+                    let mut losses = losses.lock().unwrap_or_else(PoisonError::into_inner);
+                    *losses = Losses { records: losses.records + 1, cause: failure.to_string() };
+                }
+                None => self.store_failure = Some(failure),
+            }
         }
     }
 
@@ -189,11 +269,16 @@ impl Writer {
     }
 
     fn logs(&mut self) -> impl Iterator<Item = &mut Lines> {
-        self.eve.iter_mut().map(|eve| &mut eve.lines).chain(&mut self.fast)
+        self.eve.iter_mut().map(|eve| &mut eve.lines).chain(&mut self.fast).chain(&mut self.packets)
     }
 
     fn buffers(&mut self) -> impl Iterator<Item = &mut Vec<u8>> {
-        let logs = self.eve.iter_mut().map(|eve| &mut eve.lines).chain(&mut self.fast);
+        let logs = self
+            .eve
+            .iter_mut()
+            .map(|eve| &mut eve.lines)
+            .chain(&mut self.fast)
+            .chain(&mut self.packets);
         logs.chain(self.terminal.as_mut().map(|(_, lines)| lines)).map(|lines| &mut lines.buffer)
     }
 

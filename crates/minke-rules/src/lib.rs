@@ -53,3 +53,6 @@ pub use vocabulary::{
     FieldId, FieldKeyword, FieldSyntax, FieldTest, FieldWord, ProtocolId, ProtocolSet,
     ProtocolWord, Vocabulary,
 };
+
+/// The version of Suricata that minke stands in for, to `requires` and to rule updaters.
+pub const SURICATA_VERSION: &str = "7.0.10";

@@ -86,6 +86,11 @@ impl Variables {
         self.ports.insert(bare(name).to_owned(), text.to_owned());
     }
 
+    /// The name and the text of each address variable, and of each port variable.
+    pub fn definitions(&self) -> [&BTreeMap<String, String>; 2] {
+        [&self.addresses, &self.ports]
+    }
+
     /// The addresses that a variable stands for.
     pub fn addresses(&self, name: &str) -> Result<Arc<AddressSet>, VariableError> {
         resolve(name, |text| Ok(self.address_list(text)?.0))

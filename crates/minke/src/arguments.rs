@@ -11,15 +11,29 @@ Examples:
   minke -r capture.pcap                     Print the alerts of the built-in rules
   minke -r capture.pcap -S rules/ -l out    Write out/eve.json and out/fast.log
   minke -r captures/ -c suricata.yaml       Take rules and logs from Suricata's configuration
+  minke -i eth0 -S rules/ -l out            Watch an interface
   minke check local.rules                   Say what is wrong with each rule, and where
 
 Results go to standard output or the logs; progress and the summary go to standard error.
 The exit status is 0 for success, with or without alerts, 1 for failure, 2 for a wrong command line.";
 
+const JOBS: [&str; 9] = [
+    "capture",
+    "test",
+    "dump_config",
+    "build_info",
+    "print",
+    "interfaces",
+    "af_packet",
+    "af_xdp",
+    "queues",
+];
+
 /// A network intrusion detection engine for Suricata and Snort rules.
 #[derive(Debug, Parser)]
 #[command(name = "minke", version, after_help = EXAMPLES)]
 #[command(override_usage = "minke -r CAPTURE [-S RULES]... [-c FILE] [-l DIR] [OPTIONS]
+       minke -i IFACE|--af-packet[=IFACE]|--af-xdp[=IFACE]|-q NUM [OPTIONS] [FILTER]...
        minke -T [-S RULES]... [-c FILE] [OPTIONS]
        minke scan --contents FILE|--literals FILE [OPTIONS] [PATH]...
        minke model --contents FILE|--literals FILE [OPTIONS] [FILE]...
@@ -34,6 +48,8 @@ pub struct Arguments {
     pub inspect: Inspect,
     #[command(flatten)]
     pub common: Common,
+    #[command(flatten)]
+    pub live: Live,
 }
 
 #[derive(Debug, Subcommand)]
@@ -50,7 +66,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Args)]
-#[command(group = ArgGroup::new("job").required(true).multiple(true).args(["capture", "test"]))]
+#[command(group = ArgGroup::new("job").required(true).multiple(true).args(JOBS))]
 pub struct Inspect {
     /// Inspect a pcap or pcapng file (also gzip or zstd), a folder of them, or - for standard input
     #[arg(short = 'r', value_name = "CAPTURE")]
@@ -90,6 +106,63 @@ pub struct Inspect {
     /// Test the configuration and the rules, then exit
     #[arg(short = 'T')]
     pub test: bool,
+    /// Print every key of the configuration, then exit
+    #[arg(long)]
+    pub dump_config: bool,
+    /// Print the version, features and paths, then exit
+    #[arg(long)]
+    pub build_info: bool,
+    /// Print the man page, or completions for a shell
+    #[arg(long, value_name = "WHAT")]
+    pub print: Option<Document>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Live traffic")]
+#[command(group = ArgGroup::new("source").multiple(true).args(["interfaces", "af_packet", "af_xdp", "queues"]).conflicts_with("capture"))]
+pub struct Live {
+    /// Capture from this interface with AF_PACKET; may be repeated
+    #[arg(short = 'i', value_name = "IFACE")]
+    pub interfaces: Vec<String>,
+    /// The same, or without a name from the configuration's `af-packet` interfaces
+    #[arg(long, value_name = "IFACE", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    pub af_packet: Vec<String>,
+    /// Capture with AF_XDP, which takes the interface's frames away from this host
+    #[arg(long, value_name = "IFACE", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    #[arg(conflicts_with_all = ["interfaces", "af_packet"])]
+    pub af_xdp: Vec<String>,
+    /// Give verdicts on this netfilter queue; may be repeated
+    #[arg(short = 'q', value_name = "NUM", conflicts_with_all = ["interfaces", "af_packet", "af_xdp"])]
+    pub queues: Vec<u16>,
+    /// Inspect only what this tcpdump expression selects
+    #[arg(value_name = "FILTER", requires = "source", conflicts_with = "capture")]
+    pub filter: Vec<String>,
+    /// Read that expression from a file
+    #[arg(short = 'F', value_name = "FILE", requires = "source", conflicts_with_all = ["filter", "capture"])]
+    pub filter_file: Option<PathBuf>,
+    /// Use one pinned thread that never sleeps
+    #[arg(long, conflicts_with = "capture")]
+    pub low_latency: bool,
+    /// Go into the background once capturing has begun
+    #[arg(short = 'D', conflicts_with = "capture")]
+    pub daemon: bool,
+    /// Write the process id to this file
+    #[arg(long, value_name = "FILE", conflicts_with = "capture")]
+    pub pidfile: Option<String>,
+    /// Become this user once the sockets are open
+    #[arg(long, value_name = "USER", conflicts_with = "capture")]
+    pub user: Option<String>,
+    /// Take this group, and not the user's own
+    #[arg(long, value_name = "GROUP", conflicts_with = "capture")]
+    pub group: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Document {
+    Man,
+    Bash,
+    Fish,
+    Zsh,
 }
 
 #[derive(Debug, Args)]

@@ -14,7 +14,7 @@ use crate::{Failure, configure, diagnostics};
 
 pub fn run(arguments: &Check, console: Console) -> Result<ExitCode, Failure> {
     let config = configure(&arguments.common, Vec::new(), console)?;
-    let given = Given { only: &arguments.rules, more: &[] };
+    let given = Given::only(&arguments.rules);
     let rules = Rules::load(given, &config.rules, Algorithm::default(), console)?;
     match print(&rules, arguments.json) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

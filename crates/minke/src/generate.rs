@@ -130,7 +130,7 @@ fn for_load(arguments: &ForLoad, console: Console) -> Result<(), Failure> {
 
 fn load_rules(paths: &[PathBuf], common: &Common, console: Console) -> Result<Rules, Failure> {
     let config = configure(common, Vec::new(), console)?;
-    let given = Given { only: paths, more: &[] };
+    let given = Given::only(paths);
     let rules = Rules::load(given, &config.rules, Algorithm::default(), console)?;
     console.say(rules.tally());
     if !rules.are_sound() {

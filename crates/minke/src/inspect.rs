@@ -5,56 +5,46 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use minke_capture::Capture;
+use minke_detect::Database;
 use minke_engine::EngineError;
 use minke_match::InstructionSet;
 use minke_output::{OutputConfig, OutputError, Outputs};
 use minke_rules::Severity;
 
-use crate::arguments::{ChecksumFlag, Common, Inspect};
-use crate::config::{Configuration, Override};
+use crate::arguments::{Arguments, Inspect};
+use crate::config::Configuration;
 use crate::console::Console;
 use crate::progress::Progress;
 use crate::rules::{Given, Rules};
-use crate::{Failure, configure, diagnostics, summary};
+use crate::{Failure, configure, diagnostics, identity, summary};
 
 /// How many diagnostics a run shows before it points to `minke check`.
 const DIAGNOSTICS_SHOWN: usize = 3;
 
 /// `-T`: everything that a run does before it opens a capture or a log.
-pub fn test(arguments: &Inspect, common: &Common, console: Console) -> Result<ExitCode, Failure> {
-    let config = configure(common, overrides(arguments)?, console)?;
-    if !load_rules(arguments, &config, usize::MAX, console)?.are_sound() {
+pub fn test(arguments: &Arguments, console: Console) -> Result<ExitCode, Failure> {
+    let config = configure(&arguments.common, arguments.overrides()?, console)?;
+    let rules =
+        load_rules(&arguments.inspect, &config, None, Console { verbose: true, ..console })?;
+    // A failure makes `suricata-update` take back a whole update, which one rule is not worth.
+    if !(rules.are_sound() || identity::is_suricata() && rules.are_usable()) {
         return Err("the test failed, for the reasons above".into());
     }
-    console.say("The configuration and the rules are good");
+    console.say(if rules.are_sound() {
+        "The configuration and the rules are good"
+    } else {
+        "The other rules can be used"
+    });
     Ok(ExitCode::SUCCESS)
 }
 
 /// `-r`.
-pub fn run(
-    path: &Path,
-    arguments: &Inspect,
-    common: &Common,
-    console: Console,
-) -> Result<ExitCode, Failure> {
-    let mut config = configure(common, overrides(arguments)?, console)?;
+pub fn run(path: &Path, arguments: &Arguments, console: Console) -> Result<ExitCode, Failure> {
+    let mut config = configure(&arguments.common, arguments.overrides()?, console)?;
     // Opened first, so that a wrong name costs no wait and leaves no empty logs.
     let mut capture = Capture::open(path)?;
-    let shown = if console.verbose { usize::MAX } else { DIAGNOSTICS_SHOWN };
-    let mut rules = load_rules(arguments, &config, shown, console)?;
-
-    let logs = config.outputs();
-    if logs == OutputConfig::default() {
-        console.warning("no output is enabled, so alerts will only be counted");
-    }
-    if !logs.eve.iter().filter_map(|eve| eve.alerts).any(|fields| fields.rule_text) {
-        rules.database.forget_texts();
-    }
+    let (rules, logs) = prepare(&arguments.inspect, &mut config, console)?;
     let outputs = Outputs::open(&logs)?;
-    config.engine.inline = arguments.simulate_ips;
-    if rules.use_home_net {
-        config.engine.home_net = Some(config.rules.variables.addresses("HOME_NET")?);
-    }
 
     let started = Instant::now();
     let mut progress = Progress::new(logs.terminal);
@@ -72,43 +62,34 @@ pub fn run(
     Ok(ExitCode::SUCCESS)
 }
 
-/// The flags that stand for keys of the configuration.
-fn overrides(arguments: &Inspect) -> Result<Vec<Override>, Failure> {
-    let mut overrides = Vec::new();
-    if let Some(folder) = &arguments.log_folder {
-        let folder = folder.to_str().ok_or("the name after -l must be UTF-8")?;
-        overrides.push(Override::new("-l", "default-log-dir", folder));
+/// Loads a run's rules, and fits its settings to them and to its logs.
+pub fn prepare(
+    arguments: &Inspect,
+    config: &mut Configuration,
+    console: Console,
+) -> Result<(Rules, OutputConfig), Failure> {
+    let (mut rules, logs) = (load_rules(arguments, config, None, console)?, config.outputs());
+    if logs == OutputConfig::default() {
+        console.warning("no output is enabled, so alerts will only be counted");
     }
-    if let Some(checksums) = arguments.checksums {
-        let value = match checksums {
-            ChecksumFlag::All => "yes",
-            ChecksumFlag::None => "no",
-        };
-        overrides.push(Override::new("-k", "pcap-file.checksum-checks", value));
+    rules.trim_for(&logs);
+    config.engine.inline = arguments.simulate_ips;
+    if rules.use_home_net {
+        config.engine.home_net = Some(config.rules.variables.addresses("HOME_NET")?);
     }
-    if let Some(mode) = &arguments.runmode {
-        overrides.push(Override::new("--runmode", "runmode", mode));
-    }
-    // `--runmode single` means one thread, even where the configuration gives a number.
-    let single = arguments.runmode.as_ref().filter(|mode| *mode == "single").map(|_| 1);
-    if let Some(threads) = arguments.threads.or(single) {
-        overrides.push(Override::new("--threads", "threading.threads", &threads.to_string()));
-    }
-    if let Some(scheduler) = &arguments.scheduler {
-        overrides.push(Override::new("--scheduler", "threading.scheduler", scheduler));
-    }
-    Ok(overrides)
+    Ok((rules, logs))
 }
 
-/// Loads the rules and shows at most `shown` diagnostics, errors first.
-fn load_rules(
+/// Loads the rules, to follow any `previous` ones, and shows the first diagnostics, errors first.
+pub fn load_rules(
     arguments: &Inspect,
     config: &Configuration,
-    shown: usize,
+    previous: Option<&Database>,
     console: Console,
 ) -> Result<Rules, Failure> {
+    let shown = if console.verbose { usize::MAX } else { DIAGNOSTICS_SHOWN };
     let started = Instant::now();
-    let given = Given { only: &arguments.only_rules, more: &arguments.more_rules };
+    let given = Given { only: &arguments.only_rules, more: &arguments.more_rules, previous };
     let rules = Rules::load(given, &config.rules, arguments.algorithm, console)?;
     let seconds = started.elapsed().as_secs_f64();
 

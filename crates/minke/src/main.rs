@@ -6,8 +6,11 @@ mod config;
 mod console;
 mod diagnostics;
 mod generate;
+mod identity;
 mod inspect;
+mod live;
 mod model;
+mod overrides;
 mod pattern_file;
 mod pattern_list;
 mod progress;
@@ -15,13 +18,12 @@ mod rules;
 mod scan;
 mod summary;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::arguments::{Arguments, Command, Common};
-use crate::config::{Configuration, Override};
+use crate::arguments::{Arguments, Command};
 use crate::console::Console;
+use crate::overrides::{configure, read_configuration};
 
 /// It keeps a heap for each thread, and reuses the memory that was freed last.
 #[global_allocator]
@@ -31,7 +33,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 type Failure = Box<dyn std::error::Error>;
 
 fn main() -> ExitCode {
-    let Arguments { command, inspect, common } = &Arguments::parse();
+    // A sensor's threads use them until the process ends.
+    let arguments: &Arguments = Box::leak(Box::new(identity::parse_arguments()));
+    let Arguments { command, common, .. } = arguments;
     let verbosity = match command {
         Some(Command::Check(check)) => check.common.verbosity,
         Some(Command::Generate(generate)) => generate.common().verbosity,
@@ -39,13 +43,12 @@ fn main() -> ExitCode {
         None => common.verbosity,
     };
     let console = Console::new(verbosity > 0);
-    let outcome = match (command, &inspect.capture) {
-        (Some(Command::Check(check)), _) => check::run(check, console),
-        (Some(Command::Generate(generate)), _) => generate::run(generate, console),
-        (Some(Command::Scan(scan)), _) => Ok(scan::run(scan, console)),
-        (Some(Command::Model(model)), _) => model::run(model, console),
-        (None, Some(capture)) if !inspect.test => inspect::run(capture, inspect, common, console),
-        (None, _) => inspect::test(inspect, common, console),
+    let outcome = match command {
+        Some(Command::Check(check)) => check::run(check, console),
+        Some(Command::Generate(generate)) => generate::run(generate, console),
+        Some(Command::Scan(scan)) => Ok(scan::run(scan, console)),
+        Some(Command::Model(model)) => model::run(model, console),
+        None => run(arguments, console),
     };
     outcome.unwrap_or_else(|failure| {
         console.error(failure);
@@ -53,23 +56,30 @@ fn main() -> ExitCode {
     })
 }
 
-/// The configuration: the file, then each `--set`, then the flags that stand for keys.
-fn configure(
-    common: &Common,
-    flags: Vec<Override>,
-    console: Console,
-) -> Result<Configuration, Failure> {
-    let set = common.assignments.iter().map(|(key, value)| Override::new("--set", key, value));
-    let home_net = common.home_net.iter();
-    let home_net =
-        home_net.map(|list| Override::new("--home-net", "vars.address-groups.HOME_NET", list));
-    let dialect =
-        common.dialect.iter().map(|name| Override::new("--dialect", "rule-dialect", name));
-    let overrides: Vec<_> = set.chain(home_net).chain(dialect).chain(flags).collect();
-    let config = Configuration::load(common.configuration.as_deref(), &overrides)?;
-    if !config.ignored.is_empty() {
-        console.note("minke ignores these keys of the configuration:");
-        console.list(&config.ignored);
+/// What Suricata's flags ask for.
+fn run(arguments: &'static Arguments, console: Console) -> Result<ExitCode, Failure> {
+    let Arguments { inspect, common, .. } = arguments;
+    if let Some(document) = inspect.print {
+        identity::document(document)
+    } else if inspect.build_info {
+        identity::build_info()
+    } else if inspect.dump_config {
+        identity::dump(&read_configuration(common, arguments.overrides()?)?)
+    } else if inspect.test {
+        inspect::test(arguments, console)
+    } else if let Some(capture) = &inspect.capture {
+        inspect::run(capture, arguments, console)
+    } else {
+        live::run(arguments, console)
     }
-    Ok(config)
+}
+
+/// Writes a command's whole result. A reader that leaves early is no failure.
+fn print(text: &[u8]) -> Result<ExitCode, Failure> {
+    match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write to standard output: {error}").into())
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
 }

@@ -1,7 +1,7 @@
 //! `minke model`: predicted hit rates and times for a set of patterns, beside the measured ones.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::Read;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -49,12 +49,7 @@ pub fn run(model: &Model, console: Console) -> Result<ExitCode, Failure> {
         lines.extend(estimates.iter().flat_map(table));
         lines.join("\n")
     };
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(format!("cannot write to standard output: {error}").into())
-        }
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    crate::print(format!("{text}\n").as_bytes())
 }
 
 /// The files one after another, up to the limit.

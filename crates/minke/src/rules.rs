@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use minke_detect::{Database, LoadReport};
 use minke_match::Algorithm;
+use minke_output::OutputConfig;
 use minke_rules::{LoadError, Loader, RuleSet, Severity};
 
 use crate::Failure;
@@ -19,6 +20,14 @@ pub struct Given<'a> {
     pub only: &'a [PathBuf],
     /// Those that are added.
     pub more: &'a [PathBuf],
+    /// The rules whose flows these will take over.
+    pub previous: Option<&'a Database>,
+}
+
+impl<'a> Given<'a> {
+    pub fn only(only: &'a [PathBuf]) -> Self {
+        Self { only, more: &[], previous: None }
+    }
 }
 
 /// Compiled rules, and how loading them went.
@@ -85,13 +94,25 @@ impl Rules {
                 .iter()
                 .any(|name| rule.origin.text.contains(name))
         });
-        let (database, report) = Database::compile(set, algorithm);
+        let (database, report) = Database::compile_after(given.previous, set, algorithm);
         Ok(Self { database, report, use_home_net, unreadable })
     }
 
     /// Whether every file was read, and every rule and line in them loaded.
     pub fn are_sound(&self) -> bool {
         self.unreadable == 0 && self.count(Severity::Error) == 0
+    }
+
+    /// Whether they can replace others: every file was read, and some rule loaded.
+    pub fn are_usable(&self) -> bool {
+        self.unreadable == 0 && self.report.loaded > 0
+    }
+
+    /// Frees what no log shows.
+    pub fn trim_for(&mut self, logs: &OutputConfig) {
+        if !logs.eve.iter().filter_map(|eve| eve.alerts).any(|fields| fields.rule_text) {
+            self.database.forget_texts();
+        }
     }
 
     /// Such as `12 rules loaded, 1 refused, 2 warnings`.

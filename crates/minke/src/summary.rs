@@ -40,7 +40,7 @@ pub fn print(report: &Report, elapsed: Duration, outputs: &OutputConfig, console
             load.serial.as_secs_f64(),
         ));
     }
-    let logs = outputs.eve.iter().map(|eve| &eve.file).chain(&outputs.fast);
+    let logs = outputs.eve.iter().map(|eve| &eve.file).chain(&outputs.fast).chain(&outputs.packets);
     let paths: Vec<_> = logs.map(|log| log.path.to_string_lossy()).collect();
     if !paths.is_empty() {
         console.say(format_args!("Logs: {}", paths.join(", ")));

@@ -40,7 +40,12 @@ impl DatasetChanges {
             LookupCommand::Change(wanted) => {
                 self.sets.resize_with(self.sets.len().max(index + 1), Changes::default);
                 let (changes, cost) = (&mut self.sets[index], key.len() + OVERHEAD);
-                if changes.members.remove(key).is_some() {
+                if let Some(is_member) =
+                    changes.members.get_mut(key).filter(|_| wanted != score.is_some())
+                {
+                    // A reload has read an earlier change back from the set's file.
+                    *is_member = wanted;
+                } else if changes.members.remove(key).is_some() {
                     changes.bytes -= cost;
                 } else if changes.bytes + cost <= set.memory_cap {
                     changes.members.insert(key.into(), wanted);
@@ -51,6 +56,15 @@ impl DatasetChanges {
                 }
                 true
             }
+        }
+    }
+
+    /// Moves each set's changes to its new index, if it has one.
+    pub(super) fn carry(&mut self, heirs: &[Option<usize>]) {
+        for (changes, &heir) in std::mem::take(&mut self.sets).into_iter().zip(heirs) {
+            let Some(index) = heir else { continue };
+            self.sets.resize_with(self.sets.len().max(index + 1), Changes::default);
+            self.sets[index] = changes;
         }
     }
 

@@ -7,6 +7,7 @@ mod flow_memory;
 mod packet;
 mod shared_memory;
 mod stream;
+mod succession;
 mod tag;
 mod threshold;
 mod transaction;
@@ -23,6 +24,7 @@ use minke_rules::model::{Action, Rule, Stored};
 use self::flow_memory::OpenTransaction;
 pub use self::flow_memory::{FlowMemory, Wishes};
 pub use self::shared_memory::{SharedMemory, Tally, Thresholds, Turn};
+pub use self::succession::Succession;
 use self::window::{Waiting, Window};
 use crate::compile::RuleId;
 use crate::plan::{Cut, Place, Plan, Step, View};
@@ -77,6 +79,8 @@ pub struct Alert<'a> {
 pub struct Judgement {
     /// A rule wants it stopped.
     pub drop: bool,
+    /// A rule wants its sender, and its receiver, told so.
+    pub reject: [bool; 2],
     /// An earlier match wants it logged.
     pub tagged: bool,
 }
@@ -107,6 +111,7 @@ struct Scratch<T> {
     inline: bool,
     /// Whether the packet is being judged again, for state that its own stream has just changed.
     is_second_look: bool,
+    reject: [bool; 2],
     searcher: Searcher,
     workspace: Workspace,
     candidates: Vec<RuleId>,
@@ -185,7 +190,7 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
         );
         let drop = session.pronounce(&mut report);
         flow.forget_packet();
-        Judgement { drop, tagged }
+        Judgement { drop, reject: std::mem::take(&mut self.scratch.reject), tagged }
     }
 
     /// Hands over the flow's finished transactions, and then their parts.

@@ -9,6 +9,7 @@ use minke_net::{Address, IpVersion};
 use minke_rules::model::{BitChange, Side, Threshold, Track};
 
 use super::datasets::DatasetChanges;
+use super::succession::Succession;
 use super::tag::Allowance;
 use super::threshold::Period;
 use crate::compile::RuleId;
@@ -62,6 +63,15 @@ impl<K: Hash + Eq, V> Table<K, V> {
         self.entries.get_mut(key).filter(|(_, expires)| now <= *expires).map(|(value, _)| value)
     }
 
+    /// Changes each key, and forgets those for which `carry` is false.
+    fn rekey(&mut self, carry: impl Fn(&mut K) -> bool) {
+        self.entries = self
+            .entries
+            .drain()
+            .filter_map(|(mut key, value)| carry(&mut key).then_some((key, value)))
+            .collect();
+    }
+
     /// Stores an entry, and says how many live ones made room for it: those nearest to expiry.
     fn insert(&mut self, key: K, value: V, now: Timestamp, expires: Timestamp) -> u64 {
         let mut evicted = 0;
@@ -113,6 +123,10 @@ impl Thresholds {
         alerts
     }
 
+    pub(super) fn carry(&mut self, succession: &Succession) {
+        self.periods.rekey(|key| succession.carry(&mut key.0));
+    }
+
     /// How many counts were forgotten early because the table was full.
     pub fn evicted(&self) -> u64 {
         self.evicted
@@ -145,6 +159,12 @@ pub struct SharedMemory {
 }
 
 impl SharedMemory {
+    pub(super) fn carry(&mut self, succession: &Succession) {
+        self.thresholds.carry(succession);
+        self.rates.rekey(|key| succession.carry(&mut key.0));
+        self.datasets.carry(&succession.datasets);
+    }
+
     /// How many entries were forgotten early because a table was full.
     pub fn evicted(&self) -> u64 {
         self.evicted + self.thresholds.evicted + self.datasets.refused

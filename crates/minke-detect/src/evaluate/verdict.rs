@@ -1,6 +1,8 @@
 //! Turns one subject's matches into alerts and a verdict.
 
-use minke_rules::model::{Action, AlertFilterKind, Condition, Effect, Rule, ThresholdKind, Track};
+use minke_rules::model::{
+    Action, AlertFilterKind, Condition, Effect, Hosts, Rule, Side, ThresholdKind, Track,
+};
 
 use super::threshold::{self, Period};
 use super::{Alert, Evidence, Match, Session, Tally};
@@ -51,6 +53,15 @@ impl<T: Tracer> Session<'_, '_, T> {
                 self.flow.fate = self.flow.fate.or(Some(Action::Pass));
             }
             drop |= acts && action.blocks();
+            if let Action::Reject(hosts) = action
+                && acts
+            {
+                // The rule's source is the packet's receiver if it matched bytes that went the other way.
+                for (side, told) in [Side::Source, Side::Destination].into_iter().zip(0..) {
+                    let told = told ^ usize::from(direction != self.subject.direction);
+                    self.scratch.reject[told] |= !matches!(hosts, Hosts::One(only) if only != side);
+                }
+            }
             self.scratch.alerts_suppressed += u64::from(alerts && !passes_filters);
             if alerts && passes_filters {
                 let latest =

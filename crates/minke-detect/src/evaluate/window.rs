@@ -168,6 +168,12 @@ impl Window {
         self.spent.push((rule, end));
     }
 
+    pub(super) fn carry(&mut self, succession: &super::Succession) {
+        succession.carry_sorted(&mut self.waiting, |waiting| &mut waiting.rule);
+        succession.carry_sorted(&mut self.witnessed, |rule| rule);
+        self.spent.retain_mut(|(rule, _)| succession.carry(rule));
+    }
+
     /// Empties it for another stream.
     pub(super) fn reset(&mut self) {
         if self.bytes.capacity() > KEPT_CAPACITY {

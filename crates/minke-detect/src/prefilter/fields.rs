@@ -63,12 +63,19 @@ impl FieldGroups {
     ) -> impl Iterator<Item = &'a (Pipeline, Prefilter)> {
         let (row, column) = place((protocol, direction, field.map(minke_proto::stand_in)));
         let views = self.views.get(row).and_then(|row| row.get(column));
-        views.map_or(&[][..], Vec::as_slice).iter().map(move |view| {
-            view.built.get_or_init(|| {
-                let members: Vec<&Member> =
-                    view.members.iter().map(|&index| &self.members[index as usize]).collect();
-                (Pipeline::new(&view.transforms), Prefilter::new(&members, workshop))
-            })
+        views.map_or(&[][..], Vec::as_slice).iter().map(move |view| self.built(view, workshop))
+    }
+
+    pub(super) fn prepare(&self, workshop: &Workshop) {
+        self.views.iter().flatten().flatten().for_each(|view| _ = self.built(view, workshop));
+    }
+
+    #[inline]
+    fn built<'a>(&self, view: &'a View, workshop: &Workshop) -> &'a (Pipeline, Prefilter) {
+        view.built.get_or_init(|| {
+            let members: Vec<&Member> =
+                view.members.iter().map(|&index| &self.members[index as usize]).collect();
+            (Pipeline::new(&view.transforms), Prefilter::new(&members, workshop))
         })
     }
 }

@@ -141,6 +141,19 @@ impl Groups {
         ]
     }
 
+    /// Builds all but those by port, which are many and small.
+    pub(crate) fn prepare(&self) {
+        let known = minke_proto::protocols().iter().map(|protocol| Recognition::Known(protocol.id));
+        for recognition in known.chain([Recognition::Pending, Recognition::Failed]) {
+            for (protocol, direction) in
+                [6, 17].into_iter().flat_map(|protocol| Direction::BOTH.map(|way| (protocol, way)))
+            {
+                self.for_payload(&Ends { protocol, ..Ends::UNKNOWN }, direction, recognition);
+            }
+        }
+        self.fields.prepare(&self.workshop);
+    }
+
     #[cold]
     fn build_general<'a>(
         &self,

@@ -7,14 +7,11 @@ use crate::Settings;
 use crate::counters::Totals;
 use crate::dispatch::Dispatcher;
 use crate::round::{Round, Sweep};
-use crate::schedule::Demand;
-use crate::shard::ShardId;
+use crate::shift::Feed;
 
 /// Flows are swept after each this many frames, by the time of the last. No batch spans that point,
 /// so a flow ends at the same place whatever the size of the batches.
 const SWEEP_INTERVAL: u64 = 4096;
-/// A packet takes about as long as this many bytes of payload.
-const PACKET_COST: u64 = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
@@ -59,31 +56,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Makes the next round, unless there are no more.
-    pub(super) fn read(&mut self, round: &mut Round, demand: &mut Demand) -> bool {
-        round.batch.clear();
-        round.sweep = None;
-        while round.batch.frames().is_empty() && round.sweep.is_none() {
-            (round.sweep, self.next) = match self.next {
-                Next::Frames => (None, self.fill(round)),
-                Next::Sweep => (self.sweep(), Next::Frames),
-                Next::LastSweep => (self.sweep(), Next::Shutdown),
-                Next::Shutdown => (Some(Sweep::All), Next::Nothing),
-                Next::Nothing => return false,
-            };
-        }
-        self.dispatcher.dispatch(round);
-        for (arrival, &shard) in round.arrivals.iter().zip(&round.shards) {
-            let payload = arrival.packet.as_ref().map_or(0, |packet| packet.payload.len());
-            demand.add(shard, PACKET_COST + payload as u64);
-        }
-        if round.sweep.is_some() {
-            demand.is_barrier = true;
-            (0..=ShardId::MAX).for_each(|shard| demand.add(shard, 1));
-        }
-        true
-    }
-
     pub(super) fn finish(&mut self) -> Totals {
         self.dispatcher.finish();
         self.dispatcher.totals()
@@ -103,5 +75,23 @@ impl<'a> Reader<'a> {
     fn sweep(&mut self) -> Option<Sweep> {
         let second = self.clock.believe(self.now.seconds());
         (self.swept.replace(second) != Some(second)).then_some(Sweep::Expired(second))
+    }
+}
+
+impl Feed for Reader<'_> {
+    fn read(&mut self, round: &mut Round) -> bool {
+        round.batch.clear();
+        round.sweep = None;
+        while round.batch.frames().is_empty() && round.sweep.is_none() {
+            (round.sweep, self.next) = match self.next {
+                Next::Frames => (None, self.fill(round)),
+                Next::Sweep => (self.sweep(), Next::Frames),
+                Next::LastSweep => (self.sweep(), Next::Shutdown),
+                Next::Shutdown => (Some(Sweep::All), Next::Nothing),
+                Next::Nothing => return false,
+            };
+        }
+        self.dispatcher.dispatch(round);
+        true
     }
 }

@@ -33,7 +33,7 @@ pub(super) enum Task<R, W, F> {
     Track(Ticket, Arc<R>, ShardSet),
     Scan(Ticket, Arc<R>, W),
     Judge(Arc<R>, W),
-    Publish(Vec<F>),
+    Publish(Arc<R>, Vec<F>),
 }
 
 enum Stage<W> {
@@ -161,7 +161,8 @@ impl<R: Default, W, F> Board<R, W, F> {
         flight.findings.extend(findings);
     }
 
-    pub(super) fn finish_publishing(&mut self) {
+    pub(super) fn finish_publishing(&mut self, round: Arc<R>) {
+        self.spare.push(round);
         self.is_publishing = false;
     }
 
@@ -182,19 +183,12 @@ impl<R: Default, W, F> Board<R, W, F> {
             .map_or((u64::MAX, Rank::default()), |job| (job.round, job.reached))
     }
 
-    /// Retires the oldest rounds that are judged, up to one with findings.
+    /// Retires the oldest round, if it is judged.
     fn land(&mut self) -> Option<Task<R, W, F>> {
-        while !self.is_publishing {
-            let Flight { round, findings, .. } =
-                self.flights.pop_front_if(|flight| flight.unjudged == 0)?;
-            self.first += 1;
-            self.spare.push(round);
-            if !findings.is_empty() {
-                self.is_publishing = true;
-                return Some(Task::Publish(findings));
-            }
-        }
-        None
+        let flight =
+            self.flights.pop_front_if(|flight| flight.unjudged == 0 && !self.is_publishing)?;
+        (self.first, self.is_publishing) = (self.first + 1, true);
+        Some(Task::Publish(flight.round, flight.findings))
     }
 
     fn own_task(&mut self, worker: usize) -> Option<Task<R, W, F>> {

@@ -106,9 +106,9 @@ impl<R: Default, W, F> Crew<R, W, F> {
                 drop(round);
                 return Ok(self.change(|board| board.finish_scan(ticket, work)));
             }
-            Task::Publish(findings) => {
-                stages.publish(findings)?;
-                return Ok(self.change(Board::finish_publishing));
+            Task::Publish(round, findings) => {
+                stages.publish(&round, findings)?;
+                return Ok(self.change(|board| board.finish_publishing(round)));
             }
             Task::Inspect(round, shards) => {
                 let mut work = stages.track(&round, shards);

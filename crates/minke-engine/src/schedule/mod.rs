@@ -42,6 +42,10 @@ pub(crate) trait Stages {
         wait: &dyn Fn(Rank),
     ) -> Result<Option<Self::Findings>, Self::Error>;
 
-    /// Gets the findings of each round together, in the order of the rounds.
-    fn publish(&mut self, findings: Vec<Self::Findings>) -> Result<(), Self::Error>;
+    /// Gets each round that has been judged, in order, with its findings.
+    fn publish(
+        &mut self,
+        round: &Self::Round,
+        findings: Vec<Self::Findings>,
+    ) -> Result<(), Self::Error>;
 }

@@ -110,7 +110,7 @@ impl Stages for Model {
         Ok(Some(work.packets))
     }
 
-    fn publish(&mut self, findings: Vec<Vec<Packet>>) -> Result<(), ()> {
+    fn publish(&mut self, _: &Round, findings: Vec<Vec<Packet>>) -> Result<(), ()> {
         let mut packets = findings.concat();
         packets.sort();
         self.world.lock().unwrap().published.extend(packets);

@@ -167,6 +167,7 @@ impl Talk<'_, '_> {
     fn follow_reversal(&mut self) {
         if self.parsers.output().iter().any(|parsed| matches!(parsed, Parsed::Reversed)) {
             self.flow.reverse();
+            self.state.guarded.iter_mut().for_each(|guarded| guarded.forwarded.reverse());
             self.plan.reverse(&mut self.state.tails);
             self.reversed = !self.reversed;
         }

@@ -1,5 +1,6 @@
 //! Takes a packet through its flow, and a flow to its end.
 
+use minke_capture::Verdict;
 use minke_detect::{Ends, FlowFacts, Origin, Place, View};
 use minke_net::{
     Delivery, Direction, Extent, Fate, Flow, FlowIndex, Packet, PerDirection, Transport,
@@ -103,6 +104,9 @@ impl Tracker<'_> {
         };
         if shard.flows.get(index).0.packets().0.iter().sum::<u64>() == 1 {
             self.live_flows += 1;
+            if let Some(label) = round.batch.label(arrival.frame as usize) {
+                shard.flows.get_mut(index).1.port = label.port as u16;
+            }
             // Any flow that made way for this one ends first.
             while let Some(retired) = shard.flows.pop_retired() {
                 self.close_flow((id, shard), retired, (number.into(), 0));
@@ -112,7 +116,8 @@ impl Tracker<'_> {
         let (flow, state) = shard.flows.get_mut(index);
         let is_first = flow.packets()[direction] == 1;
         let followed = Followed { flow, state, announced: &mut shard.announced };
-        let (direction, established) = match packet.transport {
+        let guard = self.settings.guard.map(|guard| (guard, self.shortages()));
+        let (direction, established, fate) = match packet.transport {
             Transport::Tcp(_) => {
                 let sighting = Sighting { packet, bytes, payload, frames };
                 self.track_segment(followed, direction, &sighting, events)
@@ -120,9 +125,14 @@ impl Tracker<'_> {
             transport => {
                 let mut talk = self.talk(followed, frames);
                 let direction = talk.datagram(direction, payload, transport == Transport::Udp);
-                (direction, talk.flow.is_established())
+                (direction, talk.flow.is_established(), Fate::Empty)
             }
         };
+        if guard.is_some_and(|guard| {
+            self.must_drop(guard, (flow, state), (packet, bytes), (direction, fate))
+        }) {
+            round.batch.set_verdict(arrival.frame as usize, Verdict::Drop);
+        }
         events.recognition = self.parsers.take_events();
         let facts = facts_of((flow, state), established, is_first);
         shard.flows.refile_latest();
@@ -152,7 +162,7 @@ impl Tracker<'_> {
         direction: Direction,
         &Sighting { packet, bytes, payload, frames }: &Sighting,
         events: &mut PacketEvents,
-    ) -> (Direction, bool) {
+    ) -> (Direction, bool, Fate) {
         let mut delivered = std::mem::take(&mut self.delivered);
         let segment =
             followed.flow.track_tcp(&mut self.streams, direction, packet, bytes, |delivery| {
@@ -182,7 +192,7 @@ impl Tracker<'_> {
         }
         self.counters.encrypted += u64::from(was_encrypted && !packet.payload.is_empty());
         self.delivered = delivered;
-        (direction, segment.established)
+        (direction, segment.established, segment.fate)
     }
 
     pub(super) fn close_flow(
@@ -194,6 +204,7 @@ impl Tracker<'_> {
         let mut delivered = std::mem::take(&mut self.delivered);
         let (flow, state) = shard.flows.get_mut(index);
         let established = flow.is_established();
+        state.guarded.iter_mut().for_each(|guarded| guarded.forwarded.clear(&mut self.streams));
         flow.flush_tcp(&mut self.streams, |delivery| {
             delivered.push(Delivered::of(delivery, |bytes, _| self.work.plan.keep(bytes)));
         });

@@ -3,6 +3,7 @@
 mod announced;
 mod application;
 mod flow;
+mod guard;
 mod lookahead;
 
 use minke_detect::{Database, FlowFacts, FlowMemory, Plan, StreamTails};
@@ -28,6 +29,9 @@ pub(crate) struct FlowState {
     conversation: Conversation,
     tails: StreamTails,
     encrypted: bool,
+    guarded: Option<Box<guard::Guarded>>,
+    /// The interface of its first packet.
+    pub(crate) port: u16,
     pub(crate) alerted: Alerted,
     pub(crate) memory: FlowMemory,
 }

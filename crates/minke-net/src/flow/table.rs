@@ -219,6 +219,11 @@ impl<T: Default> FlowTable<T> {
         self.latest = None;
     }
 
+    /// The value of every flow, and some blank ones.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+
     /// The next retired flow, in the order of retirement.
     pub fn pop_retired(&mut self) -> Option<FlowIndex> {
         self.retired.pop_front()

@@ -100,6 +100,15 @@ impl Backlog {
         Some(piece)
     }
 
+    /// Removes the pieces that end by `position`.
+    pub fn forget_before(&mut self, position: u64, budget: &mut Budget) {
+        while let Some((&start, piece)) = self.pieces.first_key_value()
+            && start + piece.len() as u64 <= position
+        {
+            self.take(start, budget);
+        }
+    }
+
     pub fn fingerprints(&self) -> impl Iterator<Item = &Fingerprint> {
         self.fingerprints.iter()
     }

@@ -112,6 +112,11 @@ impl StreamContext {
         self.budget.used
     }
 
+    /// Whether that is more than the cap.
+    pub fn is_over_budget(&self) -> bool {
+        self.budget.is_exceeded()
+    }
+
     /// Sets that figure to what the connections of all workers hold, any of which may come here.
     pub fn set_memory_used(&mut self, bytes: usize) {
         self.budget.used = bytes;

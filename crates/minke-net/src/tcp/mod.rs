@@ -10,6 +10,7 @@ mod context;
 mod diagnosis;
 mod event;
 mod expected;
+mod forwarded;
 mod handshake;
 mod header;
 mod reassembly;
@@ -20,6 +21,7 @@ mod turn;
 
 pub use context::{StreamConfig, StreamContext, StreamCounters};
 pub use event::{StreamEvent, StreamEvents};
+pub use forwarded::Forwarded;
 pub(crate) use handshake::Reuse;
 pub use session::TcpSession;
 

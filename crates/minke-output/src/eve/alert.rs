@@ -15,7 +15,8 @@ impl Eve {
         let Some(fields) = self.config.alerts else { return };
         let Alert { time, sequence, ref connection, .. } = *alert;
         let header = Header { kind: "alert", time, sequence, connection };
-        let mut json = header.begin(&mut self.lines, &mut self.calendar, &self.config);
+        let mut json =
+            header.begin(&mut self.lines, &mut self.calendar, &self.config, &self.interfaces);
 
         if let Some(transaction) = alert.transaction.filter(|transaction| !transaction.is_frame()) {
             json.number("tx_id", transaction.id);

@@ -21,7 +21,8 @@ impl Eve {
         }
         let (connection, ended) = (&Connection::of_flow(flow), flow.last_seen());
         let header = Header { kind: "flow", time: ended, sequence: None, connection };
-        let mut json = header.begin(&mut self.lines, &mut self.calendar, &self.config);
+        let mut json =
+            header.begin(&mut self.lines, &mut self.calendar, &self.config, &self.interfaces);
         if let Some((kind, code)) = flow.icmp(ToClient) {
             json.number("response_icmp_type", kind.into());
             json.number("response_icmp_code", code.into());

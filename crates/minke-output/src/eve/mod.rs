@@ -23,16 +23,25 @@ pub(crate) struct Eve {
     config: EveConfig,
     pub lines: Lines,
     calendar: Calendar,
+    pub interfaces: Interfaces,
     /// Room to sort a rule's metadata in.
     metadata_order: Vec<usize>,
 }
 
+/// The names of a live sensor's interfaces, and the index of the one that records are now about.
+#[derive(Debug)]
+pub(crate) struct Interfaces {
+    names: Vec<String>,
+    pub present: usize,
+}
+
 impl Eve {
-    pub fn new(config: &EveConfig, sink: &Arc<Sink>) -> Self {
+    pub fn new(config: &EveConfig, sink: &Arc<Sink>, interfaces: &[String]) -> Self {
         Self {
             config: config.clone(),
             lines: Lines::to(sink),
             calendar: Calendar::default(),
+            interfaces: Interfaces { names: interfaces.to_vec(), present: 0 },
             metadata_order: Vec::new(),
         }
     }
@@ -51,7 +60,8 @@ impl Eve {
                 Direction::ToClient => connection.reversed(),
             };
             let header = Header { kind, time, sequence, connection };
-            let mut json = header.begin(&mut self.lines, &mut self.calendar, &self.config);
+            let mut json =
+                header.begin(&mut self.lines, &mut self.calendar, &self.config, &self.interfaces);
             // As in Suricata: the others have the number inside their object, or none.
             if matches!(kind, "http" | "smtp" | "ftp" | "ftp_data" | "ssh" | "rdp" | "pgsql") {
                 json.number("tx_id", transaction.id);
@@ -80,7 +90,8 @@ impl Eve {
     ) {
         if self.config.tagged_packets {
             let header = Header { kind: "packet", time, sequence: Some(sequence), connection };
-            let mut json = header.begin(&mut self.lines, &mut self.calendar, &self.config);
+            let mut json =
+                header.begin(&mut self.lines, &mut self.calendar, &self.config, &self.interfaces);
             describe_frame(&mut json, link, bytes);
             json.finish();
         }
@@ -101,6 +112,7 @@ impl Header<'_> {
         lines: &'a mut Lines,
         calendar: &mut Calendar,
         config: &EveConfig,
+        interfaces: &Interfaces,
     ) -> Json<'a> {
         let connection = self.connection;
         let mut json = Json::begin(&mut lines.buffer);
@@ -108,7 +120,9 @@ impl Header<'_> {
         if let Some(id) = connection.flow_id {
             json.number("flow_id", id);
         }
-        if let Some(sequence) = self.sequence {
+        if let Some(name) = interfaces.names.get(interfaces.present) {
+            json.text("in_iface", name.as_bytes());
+        } else if let Some(sequence) = self.sequence {
             json.number("pcap_cnt", sequence);
         }
         json.word("event_type", self.kind);

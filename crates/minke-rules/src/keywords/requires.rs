@@ -1,12 +1,10 @@
 //! `requires`: what a rule needs of the engine.
 
+use crate::SURICATA_VERSION;
 use crate::diagnostic::{Fault, Parsed, Quoted, refuse};
 use crate::lexicon::Lexicon;
 use crate::model::Relation;
 use crate::values::{RELATIONS, arguments, first_word, number};
-
-/// The version of Suricata whose language this is.
-const VERSION: &str = "7.0.10";
 
 pub(crate) fn check(lexicon: &Lexicon, text: &str) -> Parsed {
     for requirement in arguments(text) {
@@ -22,7 +20,7 @@ pub(crate) fn check(lexicon: &Lexicon, text: &str) -> Parsed {
         if !met {
             let requirement = Quoted(requirement);
             refuse!(
-                "the rule requires {requirement}, which minke (as Suricata {VERSION}) does not meet"
+                "the rule requires {requirement}, which minke (as Suricata {SURICATA_VERSION}) does not meet"
             );
         }
     }
@@ -39,7 +37,7 @@ fn is_within(bounds: &str) -> Parsed<bool> {
             return Err(Fault::expected("a bound such as `>= 7.0.3`", rest));
         };
         let (wanted, after) = first_word(after.trim_start());
-        holds &= relation.holds(version(VERSION)?, version(wanted)?);
+        holds &= relation.holds(version(SURICATA_VERSION)?, version(wanted)?);
         if after.is_empty() {
             return Ok(holds);
         }

@@ -3,11 +3,13 @@
 //! `yaml` or `snort` builds a `tree` of plain text, and the command line changes it. Each declared `key` then
 //! takes its value from the tree, and what no key took is `ignored`.
 
+mod destination;
 mod ignored;
 mod inspection;
 mod key;
 mod outputs;
 mod rules;
+mod sensor;
 mod snort;
 #[cfg(test)]
 mod tests;
@@ -23,6 +25,7 @@ use minke_output::OutputConfig;
 use self::key::Key;
 use self::outputs::Logs;
 pub use self::rules::RuleConfig;
+pub use self::sensor::{CopyMode, Entries, SensorConfig};
 pub use self::tree::ConfigError;
 use self::tree::Node;
 use self::value::Setting;
@@ -46,10 +49,13 @@ impl Override {
 pub struct Configuration {
     pub engine: Settings,
     pub rules: RuleConfig,
+    pub sensor: SensorConfig,
+    /// Every key and its value, with the variables that were left at their defaults.
+    pub values: Vec<(String, Option<String>)>,
     /// The keys that had no effect.
     pub ignored: Vec<String>,
     logs: Logs,
-    log_folder: PathBuf,
+    pub log_folder: PathBuf,
     /// Whether alerts are printed, for want of logs.
     prints: bool,
 }
@@ -84,6 +90,14 @@ impl Configuration {
         config.rules.data_folder.get_or_insert_with(|| config.log_folder.clone());
         config.rules.check_variables(&root)?;
         config.ignored = ignored::ignored_keys(&tree);
+        for (section, variables) in
+            ["address", "port"].into_iter().zip(config.rules.variables.definitions())
+        {
+            for (name, text) in variables {
+                tree.set(&format!("vars.{section}-groups.{name}"), text, "the variables")?;
+            }
+        }
+        tree.flatten("", &mut config.values);
         Ok(config)
     }
 
@@ -94,5 +108,5 @@ impl Configuration {
 }
 
 fn all_keys() -> impl Iterator<Item = &'static Key> {
-    [rules::KEYS, inspection::KEYS, outputs::KEYS].into_iter().flatten()
+    [rules::KEYS, inspection::KEYS, sensor::KEYS, outputs::KEYS].into_iter().flatten()
 }

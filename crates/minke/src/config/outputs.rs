@@ -9,7 +9,7 @@ use super::Configuration;
 use super::key::keys;
 use super::tree::{ConfigError, Node};
 use super::value::Setting;
-use super::yaml;
+use super::{destination, yaml};
 
 /// Gives `root` the logs of `-l`. They are keys like any other, in the order of Suricata's own
 /// file, so that `--set outputs.1.eve-log.types.0.alert.payload=yes` means the same to both.
@@ -33,6 +33,7 @@ pub struct Logs {
     eve: BTreeMap<String, EveConfig>,
     sensor_name: Option<String>,
     no_stats: bool,
+    packets: Option<LogFile>,
     file_store: Option<PathBuf>,
     certificate_store: Option<PathBuf>,
 }
@@ -50,15 +51,23 @@ impl Logs {
         let fast = self.fast.values().cloned().map(placed).collect();
         let [file_store, certificate_store] = [&self.file_store, &self.certificate_store]
             .map(|store| store.as_ref().map(|name| folder.join(name)));
-        OutputConfig { eve: eve.collect(), fast, terminal: false, file_store, certificate_store }
+        let packets = self.packets.clone().map(placed);
+        OutputConfig {
+            eve: eve.collect(),
+            fast,
+            packets,
+            terminal: false,
+            file_store,
+            certificate_store,
+        }
     }
 
     fn fast(&mut self, setting: &Setting) -> &mut LogFile {
-        self.fast.entry(setting.path[1].to_owned()).or_insert_with(|| log_file("fast.log"))
+        self.fast.entry(setting.path[1].to_owned()).or_insert_with(|| LogFile::at("fast.log"))
     }
 
     fn eve(&mut self, setting: &Setting) -> &mut EveConfig {
-        let empty = || EveConfig::empty(log_file("eve.json"));
+        let empty = || EveConfig::empty(LogFile::at("eve.json"));
         self.eve.entry(setting.path[1].to_owned()).or_insert_with(empty)
     }
 
@@ -92,16 +101,6 @@ impl Logs {
     }
 }
 
-fn log_file(name: &str) -> LogFile {
-    LogFile { path: name.into(), append: true }
-}
-
-fn require_file(setting: &Setting) -> Result<(), ConfigError> {
-    setting.parsed("`regular`, since minke logs only to files", |text| {
-        (text == "regular").then_some(())
-    })
-}
-
 /// Makes parsers fill a field that no rule may read.
 fn force(config: &mut Configuration, keyword: &str) {
     config.engine.forced_fields.extend(minke_proto::field_named(keyword).map(|field| field.id));
@@ -131,8 +130,10 @@ keys! { |config, setting|
         => config.logs.fast(setting).path = setting.text()?.into();
     "outputs.*.fast.append", "`yes`", "With `no`, the file is emptied first."
         => config.logs.fast(setting).append = setting.flag()?;
-    "outputs.*.fast.filetype", "`regular`", "No other value is accepted."
-        => require_file(setting)?;
+    "outputs.*.fast", "", "Its `filetype`, `rotate-size` and `rotate-keep`: see [Destinations](output.md#destinations)."
+        => if let Some(log) = config.logs.fast.get_mut(setting.path[1]) { destination::choose(log, setting)?; };
+    "outputs.*.pcap-log", "", "With `conditional: alerts`, [the packets of alerts](output.md#packets-of-alerts)."
+        => config.logs.packets = destination::of_packets(setting)?.or(config.logs.packets.take());
 
     "outputs.*.file-store.enabled", "`no`", "Keeps the files that `filestore` selects, each under its SHA-256."
         => if setting.flag()? {
@@ -152,8 +153,6 @@ keys! { |config, setting|
         => config.logs.eve(setting).file.path = setting.text()?.into();
     "outputs.*.eve-log.append", "`yes`", "With `no`, the file is emptied first."
         => config.logs.eve(setting).file.append = setting.flag()?;
-    "outputs.*.eve-log.filetype", "`regular`", "No other value is accepted."
-        => require_file(setting)?;
     "outputs.*.eve-log.community-id", "`no`", "Whether records carry `community_id`."
         => config.logs.eve(setting).community_id_seed = setting.flag()?.then_some(0);
     "outputs.*.eve-log.community-id-seed", "`0`", "The seed of that hash."
@@ -163,6 +162,8 @@ keys! { |config, setting|
         };
     "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `anomaly`, `files`, `flow`, `stats` or a protocol."
         => config.logs.add_record_type(setting)?;
+    "outputs.*.eve-log", "", "Its `filetype`, `rotate-size` and `rotate-keep`, as for `fast`."
+        => if let Some(eve) = config.logs.eve.get_mut(setting.path[1]) { destination::choose(&mut eve.file, setting)?; };
     "outputs.*.eve-log.types.*.*.extended", "`yes`", "Protocol records are always extended."
         => if minke_proto::protocol_named(setting.path[5]).is_some() {
             setting.node.honoured.set(setting.flag()?);

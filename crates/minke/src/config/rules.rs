@@ -39,13 +39,11 @@ pub struct DatasetConfig {
 
 impl DatasetConfig {
     fn read(setting: &Setting) -> Result<Self, ConfigError> {
-        let text = |key| {
-            setting.below(key).first().map(|found| found.text().map(str::to_owned)).transpose()
-        };
+        let text = |key| setting.optional(key, |found| found.text().map(str::to_owned));
         Ok(Self {
             name: setting.name().to_owned(),
             texts: [text("type")?, text("load")?, text("state")?],
-            memory_cap: setting.below("memcap").first().map(Setting::size).transpose()?,
+            memory_cap: setting.optional("memcap", Setting::size)?,
         })
     }
 

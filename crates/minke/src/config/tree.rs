@@ -88,6 +88,14 @@ impl Node {
         Ok(())
     }
 
+    /// Lists all the keys below it by their dotted names, each after `prefix`.
+    pub fn flatten(&self, prefix: &str, out: &mut Vec<(String, Option<String>)>) {
+        for (name, child) in self.items() {
+            out.push((format!("{prefix}{name}"), child.value.clone()));
+            child.flatten(&format!("{prefix}{name}."), out);
+        }
+    }
+
     /// Whether it is a section with `enabled: no`.
     pub fn is_switched_off(&self) -> bool {
         let enabled = self.children.get("enabled").and_then(|node| node.value.as_deref());

@@ -32,6 +32,15 @@ impl<'a> Setting<'a> {
         found
     }
 
+    /// The value of the key `name` below this one, if there is such a key.
+    pub fn optional<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&Self) -> Result<T, ConfigError>,
+    ) -> Result<Option<T>, ConfigError> {
+        self.below(name).first().map(read).transpose()
+    }
+
     pub fn children(&self) -> Vec<Self> {
         let child = |(name, node)| Self { path: [&self.path[..], &[name]].concat(), node };
         self.node.items().into_iter().map(child).collect()

@@ -1,0 +1,155 @@
+//! Runs the workers on one database, until their feed ends.
+
+use std::sync::Mutex;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use minke_detect::Database;
+use minke_output::OutputError;
+
+use crate::affinity::{Seats, usable_cpus};
+use crate::counters::Totals;
+use crate::outbox::{Findings, Publisher};
+use crate::round::Round;
+use crate::schedule::{Crew, Demand, Rank, Stages};
+use crate::shard::{ShardId, ShardSet, Shards};
+use crate::track::Work;
+use crate::worker::{Commons, Worker};
+use crate::{EngineError, Load, lock};
+
+/// A packet takes about as long as this many bytes of payload.
+const PACKET_COST: u64 = 256;
+
+/// The reader's turn.
+pub(crate) trait Feed: Send {
+    /// Makes the next round, unless there are no more.
+    fn read(&mut self, round: &mut Round) -> bool;
+}
+
+/// What a live sensor is told as the work goes on.
+pub(crate) trait Watcher: Sync {
+    /// A worker's counters so far in this shift.
+    fn counted(&self, worker: usize, totals: &Totals);
+
+    /// Each round that has been judged, in order.
+    fn judged(&self, round: &Round);
+}
+
+pub(crate) struct Shift<'a, F> {
+    pub(crate) database: &'a Database,
+    pub(crate) commons: &'a Commons<'a>,
+    pub(crate) shards: &'a Shards,
+    pub(crate) feed: &'a Mutex<F>,
+    pub(crate) publisher: &'a Mutex<Publisher>,
+    pub(crate) watcher: Option<&'a dyn Watcher>,
+}
+
+impl<F: Feed> Shift<'_, F> {
+    /// Gives the sum of the workers' counters, and the load of each.
+    pub(crate) fn work(&self) -> Result<(Totals, Vec<Load>), EngineError> {
+        let threading = &self.commons.settings.threading;
+        let (workers, seats) = (threading.workers(), Seats::for_workers(threading));
+        let crew = Crew::new(
+            threading.scheduler,
+            workers,
+            workers <= usable_cpus() && self.watcher.is_none(),
+        );
+        let work = |index: usize| {
+            let (cpu, started) = (seats.take(index), Instant::now());
+            let shares = workers > 1 || self.watcher.is_some();
+            let worker = Worker::new(self.database, self.commons, self.shards, shares);
+            let mut member = Member { index, worker, shift: self, serial: Duration::ZERO };
+            let idle = crew.work(index, &mut member)?;
+            member.worker.flush()?;
+            let (totals, busy) = (member.worker.totals(), started.elapsed().saturating_sub(idle));
+            Ok((totals, Load { cpu, packets: totals.work.packets, busy, serial: member.serial }))
+        };
+        let outcomes: Vec<Result<(Totals, Load), EngineError>> = thread::scope(|scope| {
+            let start = |index| {
+                let thread = thread::Builder::new().name(format!("worker-{index}"));
+                thread.spawn_scoped(scope, move || work(index)).inspect_err(|_| crew.abandon())
+            };
+            let threads: Vec<_> = (0..workers).map(start).collect();
+            let join = |thread: std::io::Result<thread::ScopedJoinHandle<_>>| {
+                thread
+                    .map_err(EngineError::Thread)?
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            threads.into_iter().map(join).collect()
+        });
+        let flushed = lock(self.publisher).writer.flush();
+        let (mut totals, mut loads) = (Totals::default(), Vec::new());
+        for outcome in outcomes {
+            let (own, load) = outcome?;
+            totals += own;
+            loads.push(load);
+        }
+        flushed?;
+        Ok((totals, loads))
+    }
+}
+
+/// A worker, and its way to the two things that only one does at a time.
+struct Member<'a, F> {
+    index: usize,
+    worker: Worker<'a>,
+    shift: &'a Shift<'a, F>,
+    serial: Duration,
+}
+
+impl<'a, F: Feed> Stages for Member<'a, F> {
+    type Round = Round;
+    type Work = Box<Work<'a>>;
+    type Findings = Findings;
+    type Error = OutputError;
+
+    fn read(&mut self, round: &mut Round, demand: &mut Demand) -> bool {
+        let started = Instant::now();
+        let has_more = lock(self.shift.feed).read(round);
+        for (arrival, &shard) in round.arrivals.iter().zip(&round.shards) {
+            let payload = arrival.packet.as_ref().map_or(0, |packet| packet.payload.len());
+            demand.add(shard, PACKET_COST + payload as u64);
+        }
+        if round.sweep.is_some() {
+            demand.is_barrier = true;
+            (0..=ShardId::MAX).for_each(|shard| demand.add(shard, 1));
+        }
+        self.serial += started.elapsed();
+        has_more
+    }
+
+    fn track(&mut self, round: &Round, shards: ShardSet) -> Self::Work {
+        self.worker.track(round, shards)
+    }
+
+    fn scan(&mut self, round: &Round, work: &mut Self::Work) {
+        work.plan.scan(round.batch.bytes());
+    }
+
+    fn judge(
+        &mut self,
+        round: &Round,
+        work: Self::Work,
+        wait: &dyn Fn(Rank),
+    ) -> Result<Option<Findings>, OutputError> {
+        let findings = self.worker.judge(round, work, wait);
+        let Some(watcher) = self.shift.watcher else { return findings };
+        watcher.counted(self.index, &self.worker.totals());
+        findings
+    }
+
+    fn publish(&mut self, round: &Round, findings: Vec<Findings>) -> Result<(), OutputError> {
+        let started = Instant::now();
+        self.shift.watcher.into_iter().for_each(|watcher| watcher.judged(round));
+        let mut publisher = lock(self.shift.publisher);
+        publisher.publish(&findings, &mut lock(&self.shift.commons.thresholds));
+        let written = if self.shift.watcher.is_some() {
+            publisher.writer.flush()
+        } else {
+            publisher.writer.flush_if_full()
+        };
+        self.serial += started.elapsed();
+        written
+    }
+}
