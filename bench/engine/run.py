@@ -130,6 +130,13 @@ def markdown(table: Table) -> str:
     return "".join([header, "|---|" + "--:|" * (len(table[0]) - 1) + "\n", *rows])
 
 
+def publish(page: Path, name: str, table: Table) -> None:
+    """Prints a table, and puts it in place of the one that follows its name's comment."""
+    text = markdown(table)
+    print(f"{name}\n{text}", flush=True)
+    page.write_text(re.sub(rf"(<!-- {name} -->\n)(\|.*\n)*", rf"\g<1>{text}", page.read_text()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="the folder with rules/et-open, traffic/ and bin/race")
@@ -140,12 +147,10 @@ def main() -> None:
     if not args.minke.is_file():
         parser.error(f"{args.minke} is missing: run `cargo build --release`")
 
-    page = ROOT / "docs" / "performance.md"
     for name in args.only:
         with tempfile.TemporaryDirectory() as work:
-            table = markdown(SECTIONS[name](Rig(args.minke.resolve(), args.shared.resolve(), Path(work), args.runs)))
-        print(f"{name}\n{table}", flush=True)
-        page.write_text(re.sub(rf"(<!-- {name} -->\n)(\|.*\n)*", rf"\g<1>{table}", page.read_text()))
+            rig = Rig(args.minke.resolve(), args.shared.resolve(), Path(work), args.runs)
+            publish(ROOT / "docs" / "performance.md", name, SECTIONS[name](rig))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,10 @@ ROOT = Path(__file__).resolve().parents[2]
 MINKE = Path(os.environ.get("MINKE", ROOT / "target" / "release" / "minke")).resolve()
 SHARED = Path(os.environ.get("SHARED", ROOT.parent / "shared")).resolve()
 CLIENT, SERVER = "10.1.0.1", "10.1.0.2"
+BRIDGE = [
+    {"interface": "left", "copy-iface": "right", "copy-mode": "ips"},
+    {"interface": "right", "copy-iface": "left", "copy-mode": "ips"},
+]
 PCAP_HEADER = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 262144, 1)
 
 
@@ -132,14 +136,13 @@ class Lab(ExitStack):
                 cd /proc/sys/net/ipv4; echo 1 | tee ip_forward conf/all/proxy_arp
                 echo 0 | tee neigh/left/proxy_delay neigh/right/proxy_delay
                 iptables -A FORWARD -j NFQUEUE --queue-num 7""")
-            return ["-q", 7]
+            return ["-q7"]
         if method == "af-xdp":
             # XDP gets no word of checksums that are left to the hardware, and veth has none to fill them in.
             for host in (self.client, self.server):
                 host.shell("ethtool -K eth0 tx off")
-        sides = enumerate((("left", "right"), ("right", "left")))
-        keys = [(nth, {"interface": own, "copy-iface": peer, "copy-mode": "ips"}) for nth, (own, peer) in sides]
-        return [f"--{method}", *(f"--set={method}.{nth}.{key}={it[key]}" for nth, it in keys for key in it)]
+        keys = (f"--set={method}.{nth}.{key}={side[key]}" for nth, side in enumerate(BRIDGE) for key in side)
+        return [f"--{method}", *keys]
 
 
 class Sensor:

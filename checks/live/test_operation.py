@@ -164,7 +164,7 @@ class Process(unittest.TestCase):
             self.assertIn(b"belongs to a sensor that is running", host.attempt(*start).stderr)
 
             ja3 = 'alert tls any any -> any any (ja3.hash; content:"0123456789abcdef0123456789abcdef"; sid:2;)\n'
-            local = lab.file("local.rules", rule(1).replace("udp any", "udp $HOME_NET") + ja3 + rule(3, "lua:x.lua;"))
+            local = lab.file("local.rules", rule(1).replace("udp any", "udp $HOME_NET") + ja3 + rule(3, "unheard_of;"))
             # Without a source of its own, the updater would ask the Internet for one.
             source = lab.file("source.rules", rule(4))
             reload = "--reload-command=suricatasc -c reload-rules"
@@ -174,7 +174,7 @@ class Process(unittest.TestCase):
                 return json.loads(host.run("suricatasc", "-c", command))["message"]
 
             failed = ask("ruleset-failed-rules")
-            self.assertIn("x.lua", json.dumps(failed))
+            self.assertIn("unheard_of", json.dumps(failed))
             active = host.path("/var/lib/suricata/rules/suricata.rules").read_text().splitlines()
             self.assertIn(ja3.strip(), active)
             self.assertEqual(ask("iface-list"), {"count": 1, "ifaces": ["eth0"]})

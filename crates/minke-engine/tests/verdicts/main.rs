@@ -2,6 +2,7 @@
 
 mod actions;
 mod events;
+mod guard;
 mod ledger;
 mod packets;
 mod prefilter;

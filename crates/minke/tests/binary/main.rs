@@ -9,6 +9,7 @@ mod inspect;
 mod lists;
 mod model;
 mod scan;
+mod sensor;
 #[path = "../../../../examples/story.rs"]
 mod story;
 mod workspace;
