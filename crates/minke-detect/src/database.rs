@@ -6,6 +6,7 @@ use minke_rules::{Diagnostic, FieldId, RuleSet, map_shares};
 use crate::compile::{self, CompiledRule, Compiler, RegexChecker, RuleId};
 use crate::names::Names;
 use crate::prefilter::Groups;
+use crate::search::Program;
 
 /// Compiled rules. They never change, and all workers share them.
 #[derive(Debug)]
@@ -17,6 +18,7 @@ pub struct Database {
     pub(crate) names: Names,
     pub(crate) filters: Vec<AlertFilter>,
     pub(crate) datasets: Vec<Dataset>,
+    pub(crate) action_order: Vec<&'static str>,
     /// The byte order in a DCERPC header, if any rule reads numbers in that order.
     pub(crate) dce_order: Option<FieldId>,
     /// Whether any rule tags a host, and whether any changes each dataset. Only then must a packet
@@ -106,6 +108,7 @@ impl Database {
             names,
             filters,
             datasets,
+            action_order,
             dce_order,
             tags_hosts,
             changed_datasets,
@@ -135,6 +138,11 @@ impl Database {
 
     pub(crate) fn rule(&self, id: RuleId) -> &Rule {
         &self.rules[id.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) fn program(&self, id: RuleId) -> &Program {
+        self.compiled(id).program.get_or_init(|| Program::new(&self.rule(id).inspections))
     }
 
     pub(crate) fn compiled(&self, id: RuleId) -> &CompiledRule {

@@ -8,6 +8,7 @@
 
 mod compile;
 mod database;
+mod diagnose;
 mod evaluate;
 mod names;
 mod plan;
@@ -21,10 +22,13 @@ mod trace;
 mod transform;
 
 pub use database::{Database, LoadReport};
+pub use diagnose::{
+    Attempt, Cause, Cost, Inquiry, Miss, Profile, Searched, Stage, buffer_name, lint,
+};
 pub use evaluate::{
     Alert, DetectCounters, Evaluator, FlowMemory, Judgement, SharedMemory, Succession, Tally,
     Thresholds, Turn, Wishes,
 };
 pub use plan::{Origin, Place, Plan, StreamTails, View};
 pub use subject::{Ends, FlowFacts, Subject};
-pub use trace::{Tracer, Untraced};
+pub use trace::{Effort, Pronounced, Tracer, Untraced};

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use minke_capture::Verdict;
 use minke_detect::{
-    Database, Ends, Evaluator, FlowFacts, FlowMemory, Plan, SharedMemory, Subject, Turn,
+    Database, Ends, Evaluator, FlowFacts, FlowMemory, Plan, SharedMemory, Subject, Tracer, Turn,
 };
 use minke_net::{Direction, Packet, Transport};
 use minke_output::{Connection, FlowTotals};
@@ -18,8 +18,8 @@ use crate::shard::Hand;
 use crate::track::{Occasion, Work, ends_of};
 use crate::worker::Commons;
 
-pub(crate) struct Judge<'a> {
-    pub(crate) evaluator: Evaluator<'a>,
+pub(crate) struct Judge<'a, T> {
+    pub(crate) evaluator: Evaluator<'a, T>,
     pub(crate) outbox: Outbox<'a>,
     pub(crate) blocked: u64,
     memory: &'a Mutex<SharedMemory>,
@@ -43,7 +43,7 @@ impl Turn for Claim<'_> {
     }
 }
 
-impl<'a> Judge<'a> {
+impl<'a, T: Tracer> Judge<'a, T> {
     pub(crate) fn new(database: &'a Database, commons: &'a Commons, outbox: Outbox<'a>) -> Self {
         let (inline, memory) = (commons.settings.inline, &commons.memory);
         Self { evaluator: Evaluator::new(database, inline), outbox, blocked: 0, memory, inline }
@@ -129,6 +129,7 @@ impl<'a> Judge<'a> {
         };
 
         let sequence = frame.map(|frame| frame.sequence);
+        self.evaluator.tracer().frame(sequence);
         let connection = |facing: Direction| {
             let Ends { source, destination, version, protocol } = subject.ends_facing(facing);
             let icmp = packet.and_then(|(packet, _)| icmp_of(packet));

@@ -26,7 +26,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use minke_capture::CaptureError;
 use minke_output::OutputError;
 
-pub use files::inspect;
+pub use files::{Traced, inspect, trace};
 pub use live::Sensor;
 pub use report::{Load, Notice, Report};
 pub use settings::{Checksums, Guard, Scheduler, Settings, Threading};

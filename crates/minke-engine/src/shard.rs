@@ -25,6 +25,8 @@ pub(crate) struct Shard {
 pub(crate) struct ShardSet([u64; SHARDS / 64]);
 
 impl ShardSet {
+    pub(crate) const ALL: Self = Self([u64::MAX; SHARDS / 64]);
+
     pub(crate) fn insert(&mut self, shard: ShardId) {
         self.0[usize::from(shard / 64)] |= 1 << (shard % 64);
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use minke_detect::{Database, SharedMemory, Thresholds};
+use minke_detect::{Database, SharedMemory, Thresholds, Tracer, Untraced};
 use minke_net::FlowIndex;
 use minke_output::{OutputError, Outputs};
 
@@ -44,14 +44,14 @@ impl<'a> Commons<'a> {
     }
 }
 
-pub(crate) struct Worker<'a> {
+pub(crate) struct Worker<'a, T = Untraced> {
     hand: Hand<'a>,
     shares: bool,
     tracker: Tracker<'a>,
-    judge: Judge<'a>,
+    judge: Judge<'a, T>,
 }
 
-impl<'a> Worker<'a> {
+impl<'a, T: Tracer> Worker<'a, T> {
     /// If it `shares` the shards with others, judging gives findings to publish. Otherwise it writes its own lines.
     pub(crate) fn new(
         database: &'a Database,
@@ -123,6 +123,10 @@ impl<'a> Worker<'a> {
         }
         ended.sort_unstable();
         ended
+    }
+
+    pub(crate) fn tracer(&mut self) -> &mut T {
+        self.judge.evaluator.tracer()
     }
 
     pub(crate) fn flush(&mut self) -> Result<(), OutputError> {

@@ -45,6 +45,15 @@ impl Diagnostic {
     pub fn refusal(rule: &Rule, span: Span, message: String) -> Self {
         Fault::new(message).at(span).locate(Severity::Error, &rule.origin, Some(rule.info.sid))
     }
+
+    /// A doubt about a rule that has loaded, and what to do about it.
+    pub fn warning(rule: &Rule, span: Span, message: String, help: String) -> Self {
+        Fault::new(message).help(help).at(span).locate(
+            Severity::Warning,
+            &rule.origin,
+            Some(rule.info.sid),
+        )
+    }
 }
 
 impl Display for Diagnostic {
@@ -118,19 +127,10 @@ impl Fault {
         self
     }
 
-    /// Suggests the one of `names` that `word` is most likely a misspelling of.
     pub fn suggest<'a>(self, word: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
-        let tolerance = (word.len() / 3).clamp(1, 3);
-        let nearest = names
-            .into_iter()
-            .filter(|name| name.len().abs_diff(word.len()) <= tolerance)
-            .map(|name| (edit_distance(word.as_bytes(), name.as_bytes()), name))
-            .min();
-        match nearest {
-            Some((distance, name)) if distance <= tolerance => {
-                self.help(format!("did you mean `{name}`?"))
-            }
-            _ => self,
+        match nearest_name(word, names) {
+            Some(name) => self.help(format!("did you mean `{name}`?")),
+            None => self,
         }
     }
 
@@ -161,6 +161,15 @@ impl Fault {
             underline: start - line_start..end - line_start,
         }
     }
+}
+
+/// The one of `names` that `word` is most likely a misspelling of.
+pub fn nearest_name<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let tolerance = (word.len() / 3).clamp(1, 3);
+    let alike = names.into_iter().filter(|name| name.len().abs_diff(word.len()) <= tolerance);
+    let (distance, name) =
+        alike.map(|name| (edit_distance(word.as_bytes(), name.as_bytes()), name)).min()?;
+    (distance <= tolerance).then_some(name)
 }
 
 /// Counts insertions, deletions, changes and swaps of neighbours, ignoring case.

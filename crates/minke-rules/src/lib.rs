@@ -41,7 +41,7 @@ mod vocabulary;
 
 pub use catalog::{Classification, Classifications, References};
 pub use datasets::DatasetSpec;
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Diagnostic, Severity, nearest_name};
 pub use dialect::Dialect;
 pub use keywords::{Keyword, KeywordGroup, REFUSED_KEYWORDS, keywords};
 pub use loader::{Loader, RuleSet};

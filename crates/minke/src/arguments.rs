@@ -13,6 +13,7 @@ Examples:
   minke -r captures/ -c suricata.yaml       Take rules and logs from Suricata's configuration
   minke -i eth0 -S rules/ -l out            Watch an interface
   minke check local.rules                   Say what is wrong with each rule, and where
+  minke explain 1001 -r x.pcap -S rules/    Say why that rule did not fire
 
 Results go to standard output or the logs; progress and the summary go to standard error.
 The exit status is 0 for success, with or without alerts, 1 for failure, 2 for a wrong command line.";
@@ -38,7 +39,10 @@ const JOBS: [&str; 9] = [
        minke scan --contents FILE|--literals FILE [OPTIONS] [PATH]...
        minke model --contents FILE|--literals FILE [OPTIONS] [FILE]...
        minke generate rules|load [RULES]... -w CAPTURE [OPTIONS]
-       minke check RULES... [--json] [OPTIONS]")]
+       minke check RULES... [--json] [OPTIONS]
+       minke explain SID -r CAPTURE [-S RULES]... [--json] [OPTIONS]
+       minke profile -r CAPTURE [-S RULES]... [--json] [OPTIONS]
+       minke report EVE -o PAGE [-S RULES]...")]
 #[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 #[command(subcommand_negates_reqs = true)]
 pub struct Arguments {
@@ -54,8 +58,14 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Load rules and report those that are refused; exit 1 if any is
+    /// Load rules, report those that are refused, and warn of doubtful ones; exit 1 if any is refused
     Check(Check),
+    /// Say why a rule did or did not fire on a capture
+    Explain(crate::explain::Explain),
+    /// List the costliest and the noisiest rules on a capture
+    Profile(crate::profile::Profile),
+    /// Turn minke's or Suricata's eve.json into one page that works offline
+    Report(crate::report::Report),
     /// Write a capture that fires each rule, or one for load tests
     #[command(subcommand)]
     Generate(crate::generate::Generate),

@@ -15,7 +15,10 @@ use crate::{Failure, configure, diagnostics};
 pub fn run(arguments: &Check, console: Console) -> Result<ExitCode, Failure> {
     let config = configure(&arguments.common, Vec::new(), console)?;
     let given = Given::only(&arguments.rules);
-    let rules = Rules::load(given, &config.rules, Algorithm::default(), console)?;
+    let mut rules = Rules::load(given, &config.rules, Algorithm::default(), console)?;
+    let diagnostics = &mut rules.report.diagnostics;
+    diagnostics.extend(minke_detect::lint(&rules.database));
+    diagnostics.sort_by(|left, right| (&left.file, left.line).cmp(&(&right.file, right.line)));
     match print(&rules, arguments.json) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(format!("cannot write to standard output: {error}").into())

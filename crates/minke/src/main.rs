@@ -1,10 +1,12 @@
 //! minke's command line and configuration.
 
+mod allocator;
 mod arguments;
 mod check;
 mod config;
 mod console;
 mod diagnostics;
+mod explain;
 mod generate;
 mod identity;
 mod inspect;
@@ -13,7 +15,11 @@ mod model;
 mod overrides;
 mod pattern_file;
 mod pattern_list;
+mod profile;
 mod progress;
+mod replay;
+mod report;
+mod rereadable;
 mod rules;
 mod scan;
 mod summary;
@@ -25,10 +31,6 @@ use crate::arguments::{Arguments, Command};
 use crate::console::Console;
 use crate::overrides::{configure, read_configuration};
 
-/// It keeps a heap for each thread, and reuses the memory that was freed last.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Whatever ends a run early. Each error's own message names its cause.
 type Failure = Box<dyn std::error::Error>;
 
@@ -39,13 +41,18 @@ fn main() -> ExitCode {
     let verbosity = match command {
         Some(Command::Check(check)) => check.common.verbosity,
         Some(Command::Generate(generate)) => generate.common().verbosity,
-        Some(Command::Scan(_) | Command::Model(_)) => 0,
+        Some(Command::Explain(explain)) => explain.replay.common.verbosity,
+        Some(Command::Profile(profile)) => profile.replay.common.verbosity,
+        Some(Command::Scan(_) | Command::Model(_) | Command::Report(_)) => 0,
         None => common.verbosity,
     };
     let console = Console::new(verbosity > 0);
     let outcome = match command {
         Some(Command::Check(check)) => check::run(check, console),
         Some(Command::Generate(generate)) => generate::run(generate, console),
+        Some(Command::Explain(explain)) => explain::run(explain, console),
+        Some(Command::Profile(profile)) => profile::run(profile, console),
+        Some(Command::Report(report)) => report::run(report, console),
         Some(Command::Scan(scan)) => Ok(scan::run(scan, console)),
         Some(Command::Model(model)) => model::run(model, console),
         None => run(arguments, console),

@@ -35,6 +35,16 @@ pub fn configure(
     Ok(config)
 }
 
+impl ChecksumFlag {
+    pub fn key(self) -> Override {
+        Override::new(
+            "-k",
+            "pcap-file.checksum-checks",
+            if matches!(self, Self::All) { "yes" } else { "no" },
+        )
+    }
+}
+
 impl Arguments {
     pub fn overrides(&self) -> Result<Vec<Override>, Failure> {
         let Self { inspect, live, .. } = self;
@@ -42,10 +52,6 @@ impl Arguments {
             .log_folder
             .as_ref()
             .map(|folder| folder.to_str().ok_or("the name after -l must be UTF-8"));
-        let checksums = inspect.checksums.map(|flag| match flag {
-            ChecksumFlag::All => "yes",
-            ChecksumFlag::None => "no",
-        });
         // `--runmode single` means one thread, even where the configuration gives a number.
         let is_single = inspect.runmode.as_deref() == Some("single") || live.low_latency;
         let threads = inspect.threads.or(is_single.then_some(1)).map(|count| count.to_string());
@@ -60,7 +66,6 @@ impl Arguments {
         let filter = Vec::from_iter(lines).join(" ");
         let flags = given([
             ("-l", "default-log-dir", folder.transpose()?),
-            ("-k", "pcap-file.checksum-checks", checksums),
             ("--runmode", "runmode", inspect.runmode.as_deref()),
             ("--threads", "threading.threads", threads.as_deref()),
             ("--scheduler", "threading.scheduler", inspect.scheduler.as_deref()),
@@ -71,7 +76,7 @@ impl Arguments {
             ("--group", "run-as.group", live.group.as_deref()),
             ("the filter", "bpf-filter", Some(filter.trim()).filter(|text| !text.is_empty())),
         ]);
-        Ok(flags.collect())
+        Ok(flags.chain(inspect.checksums.map(ChecksumFlag::key)).collect())
     }
 }
 

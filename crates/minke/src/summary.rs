@@ -47,7 +47,7 @@ pub fn print(report: &Report, elapsed: Duration, outputs: &OutputConfig, console
     }
 }
 
-fn with_remedy(notice: &Notice) -> String {
+pub fn with_remedy(notice: &Notice) -> String {
     let &Notice { count, noun, event, remedy } = notice;
     let subject = if count == 0 { format!("no {noun}") } else { counted(count, noun) };
     match remedy {

@@ -13,7 +13,7 @@ use minke_rules::model::{
 use minke_rules::{FieldId, ProtocolSet};
 
 pub(crate) use self::regexes::RegexChecker;
-pub(crate) use self::scope::{Habitat, Scope, field_in, fields, looks_back};
+pub(crate) use self::scope::{Habitat, Scope, field_in, fields, habitat, looks_back};
 pub(crate) use self::traits::Traits;
 use crate::names::Names;
 use crate::search::Program;
@@ -204,7 +204,7 @@ fn defers_xbits(rule: &Rule) -> bool {
         && !lookups.any(|lookup| lookup.writes())
 }
 
-fn reads_state(rule: &Rule) -> bool {
+pub(crate) fn reads_state(rule: &Rule) -> bool {
     rule.conditions.iter().any(|condition| {
         matches!(
             condition.value,
@@ -217,13 +217,9 @@ fn reads_state(rule: &Rule) -> bool {
     })
 }
 
-/// Rules are tried by action, then so that state is written before it is read, then by priority.
-pub(crate) fn rank(rule: &Rule, action_order: &[&str]) -> impl Ord + use<> {
-    let action =
-        action_order.iter().chain(&Action::NAMES).position(|&name| name == rule.action.name());
+pub(crate) fn writes_state(rule: &Rule) -> bool {
     let mut steps = rule.inspections.iter().flat_map(|inspection| &inspection.steps);
-    let writes_state = steps
-        .any(|step| matches!(&step.value, Step::Regex(regex) if !regex.captures.is_empty()))
+    steps.any(|step| matches!(&step.value, Step::Regex(regex) if !regex.captures.is_empty()))
         || rule.effects.iter().any(|effect| {
             matches!(
                 effect.value,
@@ -232,8 +228,14 @@ pub(crate) fn rank(rule: &Rule, action_order: &[&str]) -> impl Ord + use<> {
                     | Effect::Flowint(..)
                     | Effect::TransactionBit(_)
             )
-        });
-    let state = match (writes_state, reads_state(rule)) {
+        })
+}
+
+/// Rules are tried by action, then so that state is written before it is read, then by priority.
+pub(crate) fn rank(rule: &Rule, action_order: &[&str]) -> impl Ord + use<> {
+    let action =
+        action_order.iter().chain(&Action::NAMES).position(|&name| name == rule.action.name());
+    let state = match (writes_state(rule), reads_state(rule)) {
         (true, false) => 0,
         (true, true) => 1,
         (false, true) => 2,

@@ -25,6 +25,7 @@ pub(crate) enum Scope {
 }
 
 /// The transactions that can have all of a rule's fields.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Habitat {
     pub(crate) protocols: ProtocolSet,
     pub(crate) directions: PerDirection<bool>,
@@ -62,7 +63,7 @@ pub(crate) fn looks_back(rule: &Rule, needs: Traits) -> bool {
 }
 
 /// `None` for a rule that reads nothing of a transaction.
-pub(super) fn habitat(rule: &Rule, needs: Traits) -> Result<Option<Habitat>, Refusal> {
+pub(crate) fn habitat(rule: &Rule, needs: Traits) -> Result<Option<Habitat>, Refusal> {
     let mut protocols = match rule.header.protocol {
         HeaderProtocol::Application(protocols) => protocols,
         _ => ProtocolSet::ALL,

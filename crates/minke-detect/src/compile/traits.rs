@@ -15,7 +15,7 @@ impl Traits {
     // The low byte holds the TCP flags that are set, and the next those that are clear.
     const TO_SERVER: Self = Self(1 << 16);
     const TO_CLIENT: Self = Self(1 << 17);
-    const ESTABLISHED: Self = Self(1 << 18);
+    pub(crate) const ESTABLISHED: Self = Self(1 << 18);
     const NOT_ESTABLISHED: Self = Self(1 << 19);
     const DEFRAGMENTED: Self = Self(1 << 20);
     const NOT_DEFRAGMENTED: Self = Self(1 << 21);
@@ -59,6 +59,21 @@ impl Traits {
     /// Whether a rule that needs these traits can match in `direction`.
     pub(crate) const fn allows(self, direction: Direction) -> bool {
         !self.contains(Self::towards(direction.opposite()))
+    }
+
+    /// Whether no traffic has them all.
+    pub(crate) fn are_contradictory(self) -> bool {
+        let families = [
+            Self::TO_SERVER | Self::TO_CLIENT,
+            Self::ESTABLISHED | Self::NOT_ESTABLISHED,
+            Self::DEFRAGMENTED | Self::NOT_DEFRAGMENTED,
+            Self::IPV4 | Self::IPV6,
+            Self::TCP | Self::UDP | Self::ICMP | Self::SCTP,
+            Self::TCP | Self::UDP | Self::RARE_PROTOCOL,
+            Self::PORTS | Self::ICMP,
+        ];
+        self.0 & self.0 >> 8 & 0xff != 0
+            || families.iter().any(|family| (self.0 & family.0).count_ones() > 1)
     }
 
     /// The traits of bytes that travelled in `direction` in the subject's flow.

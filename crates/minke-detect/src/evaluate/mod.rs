@@ -4,6 +4,7 @@ mod condition;
 mod datasets;
 mod effect;
 mod flow_memory;
+mod inquire;
 mod packet;
 mod shared_memory;
 mod stream;
@@ -137,7 +138,7 @@ struct Session<'a, 'db, T> {
     shared: &'a mut dyn Turn,
 }
 
-impl<'db, T: Tracer + Default> Evaluator<'db, T> {
+impl<'db, T: Tracer> Evaluator<'db, T> {
     /// An evaluator whose drops take effect if it is `inline`.
     pub fn new(database: &'db Database, inline: bool) -> Self {
         Self { database, scratch: Scratch { inline, ..Scratch::default() } }
@@ -159,10 +160,13 @@ impl<'db, T: Tracer + Default> Evaluator<'db, T> {
 
     /// Whether a packet of this flow that gave rise to no steps can be passed over.
     #[inline]
-    pub fn has_no_interest(&self, flow: &FlowMemory) -> bool {
+    pub fn has_no_interest(&mut self, flow: &FlowMemory) -> bool {
         let is_tagged = self.database.tags_hosts
             || flow.notes.as_ref().is_some_and(|notes| notes.tag.is_some());
-        !is_tagged && flow.fate.is_none() && flow.listed.0 == [false; 2]
+        !is_tagged
+            && flow.fate.is_none()
+            && flow.listed.0 == [false; 2]
+            && self.scratch.tracer.inquiry().is_none()
     }
 
     /// Evaluates the `steps` of a scanned plan that one subject gave rise to, and reports its alerts.
@@ -268,6 +272,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         if self.scratch.inline {
             self.look_again(plan, steps, frames);
         }
+        self.inquire_of_packet(steps);
         for step in steps {
             if let Step::Cut(direction, Cut::Rest) = step
                 && let Some(window) = &mut self.flow.windows[*direction]

@@ -122,6 +122,11 @@ impl<T: Tracer> Session<'_, '_, T> {
 
     /// Tries, on the bytes up to `end`, the rules whose literals end by `ripe`.
     fn judge_window(&mut self, window: &mut Window, direction: Direction, end: usize, ripe: usize) {
+        self.try_waiting(window, direction, end, ripe);
+        self.inquire_of_stream(window, direction, end);
+    }
+
+    fn try_waiting(&mut self, window: &mut Window, direction: Direction, end: usize, ripe: usize) {
         if window.waiting.is_empty() || self.flow.fate.is_some() {
             return;
         }

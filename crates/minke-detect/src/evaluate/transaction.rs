@@ -89,7 +89,8 @@ impl<T: Tracer> Session<'_, '_, T> {
 
     /// Tries the waiting rules whose buffers have all arrived.
     pub(super) fn judge_transaction(&mut self, Progress { index, direction }: Progress) {
-        if self.flow.transactions[index].waiting[direction].is_empty() || self.flow.fate.is_some() {
+        let is_idle = self.flow.transactions[index].waiting[direction].is_empty();
+        if (is_idle && self.scratch.tracer.inquiry().is_none()) || self.flow.fate.is_some() {
             return;
         }
         // Rules change the flow's memory while they read these two.
@@ -129,6 +130,8 @@ impl<T: Tracer> Session<'_, '_, T> {
             }
             false
         });
+        let trial = Trial { direction, ends, traits, transaction: Some(transaction), bits };
+        self.inquire_of_transaction(&trial, reached, &payloads);
 
         self.flow.windows[direction] = window;
         self.flow.transactions = transactions;

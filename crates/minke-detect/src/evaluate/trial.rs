@@ -12,8 +12,7 @@ use super::datasets::DatasetChanges;
 use super::{Evidence, Match, Scratch, Session};
 use crate::compile::{RuleId, Traits, field_in};
 use crate::names::NameId;
-use crate::search::Program;
-use crate::{Ends, Tracer};
+use crate::{Effort, Ends, Subject, Tracer};
 
 /// What rules are tried on.
 pub(super) struct Trial<'a> {
@@ -33,35 +32,60 @@ impl Trial<'_> {
             (direction, _) => direction,
         }
     }
+
+    /// Whether any instance of a buffer `matches`.
+    #[inline]
+    pub(super) fn any_of(
+        &self,
+        buffer: Buffer,
+        (subject, payloads): (&Subject, &[&[u8]]),
+        mut matches: impl FnMut(&[u8]) -> bool,
+    ) -> bool {
+        match buffer {
+            Buffer::Payload => {
+                payloads.iter().any(|payload| !payload.is_empty() && matches(payload))
+            }
+            Buffer::Header(header) => subject
+                .packet
+                .and_then(|(packet, bytes)| header_bytes(header, packet, bytes))
+                .is_some_and(matches),
+            Buffer::Address(side) => match self.ends.ip(side) {
+                IpAddr::V4(address) => matches(&address.octets()),
+                IpAddr::V6(address) => matches(&address.octets()),
+            },
+            Buffer::Field(field) | Buffer::Request(field) => {
+                self.transaction.is_some_and(|transaction| {
+                    transaction.buffers(field, self.side_of(buffer)).any(matches)
+                })
+            }
+        }
+    }
 }
 
 impl<T: Tracer> Session<'_, '_, T> {
     /// Whether everything but the rule's inspections holds.
     pub(super) fn admits(&mut self, id: RuleId, trial: &Trial) -> bool {
+        self.scratch.tracer.begin();
         let (rule, compiled) = (self.database.rule(id), self.database.compiled(id));
-        self.scratch.tracer.rule(rule);
-        if !trial.traits.contains(compiled.needs) || compiled.needs_bits & !self.flow.bits != 0 {
-            return false;
-        }
-        let recognition = trial.transaction.map_or(self.subject.recognition(), |transaction| {
+        let recognition = || self.recognition_for(trial);
+        let admitted = trial.traits.contains(compiled.needs)
+            && compiled.needs_bits & !self.flow.bits == 0
+            && compiled.application.is_none_or(|protocols| recognition().is_in(protocols))
+            && header_holds(&rule.header, trial, recognition())
+            && self.all_hold(id, trial, |condition| !compiled.defers_xbits || !is_xbit(condition));
+        self.scratch.tracer.end(id.0 as usize, Effort::Check);
+        admitted
+    }
+
+    pub(super) fn recognition_for(&self, trial: &Trial) -> Recognition {
+        trial.transaction.map_or(self.subject.recognition(), |transaction| {
             Recognition::Known(transaction.protocol)
-        });
-        let is_spoken = |protocols| recognition.is_in(protocols);
-        let concerned = compiled.application.is_none_or(is_spoken)
-            && header_holds(&rule.header, trial, recognition);
-        self.scratch.tracer.test(rule.header.span, concerned);
-        concerned
-            && self.all_hold(id, trial, |condition| !compiled.defers_xbits || !is_xbit(condition))
+        })
     }
 
     fn all_hold(&mut self, id: RuleId, trial: &Trial, is_due: impl Fn(&Condition) -> bool) -> bool {
-        self.database.rule(id).conditions.iter().filter(|test| is_due(&test.value)).all(
-            |condition| {
-                let held = self.holds(&condition.value, trial);
-                self.scratch.tracer.test(condition.span, held);
-                held
-            },
-        )
+        let mut due = self.database.rule(id).conditions.iter().filter(|test| is_due(&test.value));
+        due.all(|condition| self.holds(&condition.value, trial))
     }
 
     /// Whether the rest of an admitted rule matches. Any of `payloads` may serve as the raw payload.
@@ -71,20 +95,14 @@ impl<T: Tracer> Session<'_, '_, T> {
     }
 
     fn inspections_match(&mut self, id: RuleId, trial: &Trial, payloads: &[&[u8]]) -> bool {
-        let build = || Program::new(&self.database.rule(id).inspections);
-        let program = self.database.compiled(id).program.get_or_init(build);
-        let (database, Scratch { searcher, workspace, tracer, rules_tried, .. }) =
-            (self.database, &mut *self.scratch);
-        *rules_tried += 1;
-        let sender = (trial.ends.version == IpVersion::V4)
-            .then(|| Ipv4Addr::from_bits(trial.ends.source.0.0 as u32));
-        let is_set = |(transaction, field): (&Transaction, _)| {
-            transaction.numbers(field, trial.direction).any(|flag| flag != 0)
-        };
-        searcher.begin(sender, trial.transaction.zip(database.dce_order).is_some_and(is_set));
-        program.searches.iter().all(|search| {
+        let (database, program) = (self.database, self.database.program(id));
+        self.scratch.tracer.begin();
+        self.scratch.rules_tried += 1;
+        self.begin_searches(trial);
+        let Scratch { searcher, workspace, tracer, .. } = &mut *self.scratch;
+        let found = program.searches.iter().all(|search| {
             let mut is_present = false;
-            let mut matches = |bytes: &[u8]| {
+            let matches = |bytes: &[u8]| {
                 let Some(bytes) = search.pipeline.run(bytes, workspace) else { return false };
                 is_present = true;
                 let mut lookups = search.lookups.iter();
@@ -98,29 +116,22 @@ impl<T: Tracer> Session<'_, '_, T> {
                         changes.run(&database.datasets, lookup, bytes)
                     })
             };
-            let found = match search.buffer {
-                Buffer::Payload => {
-                    payloads.iter().any(|payload| !payload.is_empty() && matches(payload))
-                }
-                Buffer::Header(header) => self
-                    .subject
-                    .packet
-                    .and_then(|(packet, bytes)| header_bytes(header, packet, bytes))
-                    .is_some_and(matches),
-                Buffer::Address(side) => match trial.ends.ip(side) {
-                    IpAddr::V4(address) => matches(&address.octets()),
-                    IpAddr::V6(address) => matches(&address.octets()),
-                },
-                Buffer::Field(field) | Buffer::Request(field) => {
-                    trial.transaction.is_some_and(|transaction| {
-                        transaction.buffers(field, trial.side_of(search.buffer)).any(matches)
-                    })
-                }
-            };
-            let found = found || (search.when_absent && !is_present);
-            tracer.test(search.span, found);
-            found
-        })
+            trial.any_of(search.buffer, (self.subject, payloads), matches)
+                || (search.when_absent && !is_present)
+        });
+        tracer.end(id.0 as usize, Effort::Search);
+        found
+    }
+
+    pub(super) fn begin_searches(&mut self, trial: &Trial) {
+        let sender = (trial.ends.version == IpVersion::V4)
+            .then(|| Ipv4Addr::from_bits(trial.ends.source.0.0 as u32));
+        let is_set = |(transaction, field): (&Transaction, _)| {
+            transaction.numbers(field, trial.direction).any(|flag| flag != 0)
+        };
+        self.scratch
+            .searcher
+            .begin(sender, trial.transaction.zip(self.database.dce_order).is_some_and(is_set));
     }
 
     /// Keeps stream bytes until the alert is reported, by when their window may be gone.

@@ -7,7 +7,7 @@ use minke_rules::model::{
 use super::threshold::{self, Period};
 use super::{Alert, Evidence, Match, Session, Tally};
 use crate::compile::{CompiledRule, RuleId, Scope, Traits};
-use crate::{Ends, Tracer};
+use crate::{Ends, Pronounced, Tracer};
 
 /// What thresholds and suppressions make of a match.
 struct Filtered {
@@ -49,7 +49,8 @@ impl<T: Tracer> Session<'_, '_, T> {
             if acts && takes_effect && covers_flow(self.database.compiled(id), rule, &evidence) {
                 self.flow.fate = self.flow.fate.or(Some(action));
             }
-            if rule.effects.iter().any(|effect| effect.value == Effect::Bypass) {
+            let bypasses = rule.effects.iter().any(|effect| effect.value == Effect::Bypass);
+            if bypasses {
                 self.flow.fate = self.flow.fate.or(Some(Action::Pass));
             }
             drop |= acts && action.blocks();
@@ -62,6 +63,15 @@ impl<T: Tracer> Session<'_, '_, T> {
                     self.scratch.reject[told] |= !matches!(hosts, Hosts::One(only) if only != side);
                 }
             }
+            let silences = (acts && takes_effect) || bypasses;
+            let verdict = Pronounced {
+                index: id.0 as usize,
+                ends,
+                silences,
+                alerts: alerts && passes_filters,
+                tally,
+            };
+            self.scratch.tracer.pronounced(&verdict);
             self.scratch.alerts_suppressed += u64::from(alerts && !passes_filters);
             if alerts && passes_filters {
                 let latest =

@@ -89,7 +89,7 @@ fn key(block: u128) -> [u32; 4] {
     [0, 32, 64, 96].map(|shift| (block >> shift) as u32)
 }
 
-fn is_narrow(set: &AddressSet) -> bool {
+pub(super) fn is_narrow(set: &AddressSet) -> bool {
     set.v4.iter().all(|&(first, last)| last - first < LARGEST_V4_RANGE)
         && set.v6.iter().all(|&(first, last)| last - first < LARGEST_V6_RANGE)
 }

@@ -4,6 +4,7 @@
 //! kind of buffer, and [`Groups`] knows which prefilters a buffer needs.
 
 mod addresses;
+mod describe;
 mod fields;
 mod groups;
 mod ports;
@@ -16,10 +17,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashMap;
 use minke_match::{Algorithm, Matcher, Pattern};
 
+pub(crate) use self::describe::{Weakness, weakness};
 pub(crate) use self::groups::Groups;
 use self::position::PositionTable;
 use self::trigger::{Bounds, Trigger};
-pub(crate) use self::trigger::{MAX_STREAM_LITERAL, POSITION_REACH};
+pub(crate) use self::trigger::{MAX_STREAM_LITERAL, POSITION_REACH, UNBOUNDED, possible_ends};
 use crate::compile::{RuleId, Traits};
 
 /// A rule, as a prefilter needs to know it.

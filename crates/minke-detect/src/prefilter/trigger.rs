@@ -22,7 +22,7 @@ const MAX_SIZES: u64 = 48;
 const WEAK_BITS: u32 = 26;
 /// With this many, an author's `fast_pattern` is trusted to be rarer than it looks.
 const HINTED_BITS: u32 = 14;
-const UNBOUNDED: i64 = u32::MAX as i64;
+pub(crate) const UNBOUNDED: i64 = u32::MAX as i64;
 
 /// Buffers that take few values, so that no literal in them is rare.
 const MONOTONOUS: &[&str] = &[
@@ -176,7 +176,7 @@ fn few_sizes(size: Comparison) -> Option<RangeInclusive<u32>> {
     few.then_some(u32::try_from(size.low).ok()?..=u32::try_from(size.high).ok()?)
 }
 
-fn is_body(buffer: Buffer) -> bool {
+pub(super) fn is_body(buffer: Buffer) -> bool {
     field_in(buffer).is_some_and(|(field, _)| minke_proto::field(field).stage > Stage::Head)
 }
 
@@ -201,7 +201,7 @@ fn choices(inspection: &Inspection, scope: Scope, room: i64) -> impl Iterator<It
     })
 }
 
-fn possible_ends(content: &Content, cursor: (i64, i64)) -> (i64, i64) {
+pub(crate) fn possible_ends(content: &Content, cursor: (i64, i64)) -> (i64, i64) {
     let length = content.bytes.len() as i64;
     let (low, high) = if content.relative { cursor } else { (0, 0) };
     let skip = match content.skip {

@@ -93,6 +93,11 @@ impl CompiledRegex {
     }
 }
 
+/// Whether a pattern runs as an automaton.
+pub(crate) fn is_linear(regex: &Regex) -> bool {
+    translate::to_hir(regex, false).is_some()
+}
+
 fn input(subject: &[u8], from: usize, anchored: bool) -> Input<'_> {
     Input::new(subject).range(from..).anchored(if anchored { Anchored::Yes } else { Anchored::No })
 }

@@ -118,12 +118,14 @@ impl Searcher {
         let Some(instruction) = scene.instructions.get(index) else { return Outcome::Match };
         let bytes = scene.bytes;
         let stay_if = |holds: bool| holds.then_some(cursor);
+        let mut sought = cursor..cursor;
         let next_cursor = match &instruction.operation {
             Operation::Content(content) if !content.negated => {
                 return self.each_occurrence(scene, index, cursor, content);
             }
             Operation::Content(content) => {
                 let window = self.window(content, bytes.len(), cursor);
+                sought = window.clone();
                 if !self.spend(window.len()) {
                     return self.abandon();
                 }
@@ -131,6 +133,7 @@ impl Searcher {
             }
             Operation::Regex { regex, relative, negated } => {
                 let start = if *relative { cursor } else { 0 };
+                sought = start..bytes.len();
                 let Some(regex) = regex else { return self.abandon() };
                 if !negated && rest_reads_cursor(scene, index) {
                     return self.each_match(scene, index, start, regex);
@@ -189,7 +192,7 @@ impl Searcher {
                 stay_if(found)
             }
         };
-        scene.tracer.step(instruction.span, bytes, cursor, next_cursor.map(|end| end..end));
+        scene.tracer.step(instruction.span, bytes, sought, next_cursor.map(|end| end..end));
         match next_cursor.map(|cursor| self.resume(scene, index + 1, cursor)) {
             Some(outcome @ (Outcome::Match | Outcome::Never)) => outcome,
             Some(Outcome::Retry) | None => failure(instruction),
@@ -216,7 +219,8 @@ impl Searcher {
         content: &ContentSearch,
     ) -> Outcome {
         let instruction = &scene.instructions[index];
-        let Range { mut start, end } = self.window(content, scene.bytes.len(), cursor);
+        let sought = self.window(content, scene.bytes.len(), cursor);
+        let Range { mut start, end } = sought;
         let slot = scene.first_dead_end + index;
         let mut dead = self.dead_ends[slot].clone();
         if !instruction.after_variable && (dead.start..=dead.end).contains(&start) {
@@ -231,13 +235,13 @@ impl Searcher {
             scene.bytes.get(start..end).and_then(|rest| content.literal.find(rest))
         {
             let found = start + found..start + found + content.literal.len();
-            scene.tracer.step(instruction.span, scene.bytes, cursor, Some(found.clone()));
+            scene.tracer.step(instruction.span, scene.bytes, sought.clone(), Some(found.clone()));
             match self.resume(scene, index + 1, found.end) {
                 Outcome::Retry => start = found.start + 1,
                 outcome => return outcome,
             }
         }
-        scene.tracer.step(instruction.span, scene.bytes, cursor, None);
+        scene.tracer.step(instruction.span, scene.bytes, sought, None);
         dead.end = dead.end.max((end + 1).saturating_sub(content.literal.len()));
         self.dead_ends[slot] = dead;
         failure(instruction)
@@ -260,13 +264,18 @@ impl Searcher {
                 Ok(_) | Err(GaveUp) => return self.abandon(),
             };
             let placed = start + found.start..start + found.end;
-            scene.tracer.step(instruction.span, scene.bytes, start, Some(placed.clone()));
+            scene.tracer.step(
+                instruction.span,
+                scene.bytes,
+                start..scene.bytes.len(),
+                Some(placed.clone()),
+            );
             match self.resume(scene, index + 1, placed.end) {
                 Outcome::Retry => from = found.start.max(from) + 1,
                 outcome => return outcome,
             }
         }
-        scene.tracer.step(instruction.span, scene.bytes, start, None);
+        scene.tracer.step(instruction.span, scene.bytes, start..scene.bytes.len(), None);
         failure(instruction)
     }
 

@@ -18,6 +18,8 @@ pub(crate) struct Program {
 /// One inspection.
 #[derive(Debug)]
 pub(crate) struct Search {
+    /// Its index among the rule's inspections.
+    pub(crate) inspection: usize,
     pub(crate) buffer: Buffer,
     pub(crate) span: Span,
     pub(crate) pipeline: Pipeline,
@@ -96,15 +98,18 @@ impl Program {
         let has = |inspection: &Inspection, wanted: fn(&Step) -> bool| {
             inspection.steps.iter().any(|step| wanted(&step.value))
         };
-        let mut order: Vec<&Inspection> = inspections.iter().collect();
+        let mut order: Vec<(usize, &Inspection)> = inspections.iter().enumerate().collect();
         if !inspections.iter().any(|inspection| has(inspection, sets_variable)) {
-            order.sort_by_key(|inspection| has(inspection, |step| matches!(step, Step::Regex(_))));
+            order.sort_by_key(|(_, inspection)| {
+                has(inspection, |step| matches!(step, Step::Regex(_)))
+            });
         }
         // A dataset should change only if all else has matched.
-        order.sort_by_key(|inspection| {
+        order.sort_by_key(|(_, inspection)| {
             has(inspection, |step| matches!(step, Step::Lookup(lookup) if lookup.writes()))
         });
-        let search = |inspection: &Inspection| Search {
+        let search = |(index, inspection): (usize, &Inspection)| Search {
+            inspection: index,
             buffer: inspection.buffer,
             span: inspection.span,
             pipeline: Pipeline::new(&inspection.transforms),

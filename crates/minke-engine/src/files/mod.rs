@@ -6,14 +6,15 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use minke_capture::Capture;
-use minke_detect::Database;
-use minke_output::Outputs;
+use minke_detect::{Database, Tracer};
+use minke_output::{OutputConfig, Outputs};
 
 use self::reader::Reader;
 use crate::outbox::Publisher;
-use crate::shard::Shards;
-use crate::shift::Shift;
-use crate::worker::Commons;
+use crate::round::Round;
+use crate::shard::{ShardSet, Shards};
+use crate::shift::{Feed, Shift};
+use crate::worker::{Commons, Worker};
 use crate::{EngineError, Report, Settings, lock};
 
 /// Inspects a whole capture. `progress` is told the bytes read so far, and the total if it is known.
@@ -44,5 +45,55 @@ pub fn inspect(
     match reader.failure.take() {
         Some(failure) => Err(failure.into()),
         None => Ok(Report { loads, ..Report::of(&totals, settings) }),
+    }
+}
+
+/// What a traced run found.
+#[derive(Debug)]
+pub struct Traced<T> {
+    /// The tracer, with all that it has seen.
+    pub tracer: T,
+    /// The run's ledger.
+    pub report: Report,
+    counters: Vec<(&'static str, u64)>,
+}
+
+impl<T> Traced<T> {
+    /// The counter with this name in a `stats` record.
+    pub fn count(&self, name: &str) -> u64 {
+        self.counters
+            .iter()
+            .find(|(known, _)| *known == name)
+            .expect("callers name real counters")
+            .1
+    }
+}
+
+/// Inspects a whole capture on this thread, under a tracer. It writes no log and saves no dataset.
+pub fn trace<T: Tracer>(
+    capture: &mut Capture,
+    database: &Database,
+    settings: &Settings,
+    tracer: T,
+) -> Result<Traced<T>, EngineError> {
+    let (outputs, mut progress) = (Outputs::open(&OutputConfig::default())?, |_, _| {});
+    let (commons, shards) = (Commons::new(settings, &outputs), Shards::new(settings));
+    let (mut reader, mut round) = (Reader::new(capture, settings, &mut progress), Round::default());
+    let mut worker = Worker::<T>::new(database, &commons, &shards, false);
+    *worker.tracer() = tracer;
+    while reader.read(&mut round) {
+        let mut work = worker.track(&round, ShardSet::ALL);
+        work.plan.scan(round.batch.bytes());
+        worker.judge(&round, work, &|_| {})?;
+    }
+    let (tracer, mut totals) = (std::mem::take(worker.tracer()), worker.totals());
+    drop(worker);
+    totals += reader.finish();
+    totals.flows = shards.counters();
+    match reader.failure.take() {
+        Some(failure) => Err(failure.into()),
+        None => {
+            Ok(Traced { tracer, report: Report::of(&totals, settings), counters: totals.named() })
+        }
     }
 }

@@ -82,14 +82,14 @@ impl<'a> Sensor<'a> {
         let feed = &Mutex::new(Reader::new(inlet, self.commons.settings, &self.orders));
         let Self { commons, shards, publisher, .. } = self;
         let worked = loop {
-            let database = &*self.database();
-            let finished =
-                match (Shift { database, commons, shards, feed, publisher, watcher: Some(self) })
-                    .work()
-                {
-                    Ok((finished, _)) if !lock(feed).is_over() => finished,
-                    outcome => break outcome,
-                };
+            let work = |database: &Database| {
+                Shift { database, commons, shards, feed, publisher, watcher: Some(self) }.work()
+            };
+            let outcome = work(&self.database());
+            let finished = match outcome {
+                Ok((finished, _)) if !lock(feed).is_over() => finished,
+                outcome => break outcome,
+            };
             let mut totals = lock(&self.totals);
             totals.0 += finished;
             totals.1.fill(Totals::default());

@@ -10,9 +10,15 @@ use crate::run::{CLIENT, SERVER, database, pcap, run, seeded};
 fn drops(connection: &mut Connection, guard: Guard, memory_cap: usize) -> [u64; 4] {
     let mut settings = Settings { inline: true, guard: Some(guard), ..Settings::default() };
     settings.stream.memory_cap = memory_cap;
-    let outcome = run(&database(&["tcp (content:\"whale\";"], ""), pcap(connection.take_frames()), &settings, 256);
+    let outcome = run(
+        &database(&["tcp (content:\"whale\";"], ""),
+        pcap(connection.take_frames()),
+        &settings,
+        256,
+    );
     let reasons = &outcome.of_type("stats").next().unwrap()["stats"]["ips"]["drop_reason"];
-    ["stream_rewrite", "stream_error", "stream_midstream", "memcap"].map(|name| reasons[name].as_u64().unwrap())
+    ["stream_rewrite", "stream_error", "stream_midstream", "memcap"]
+        .map(|name| reasons[name].as_u64().unwrap())
 }
 
 #[test]
@@ -37,10 +43,23 @@ fn only_a_retransmission_with_other_bytes_is_dropped() {
 fn the_policy_decides_about_what_cannot_be_inspected() {
     for (guard, dropped) in [(Guard::FailClosed, 1), (Guard::FailOpen, 0)] {
         let mut connection = Connection::new(CLIENT, SERVER);
-        assert_eq!(drops(connection.segment(Side::Client, 0, ACK, b"data"), guard, 1 << 20), [0, 0, dropped, 0]);
+        assert_eq!(
+            drops(connection.segment(Side::Client, 0, ACK, b"data"), guard, 1 << 20),
+            [0, 0, dropped, 0]
+        );
         let mut connection = Connection::new(CLIENT, SERVER);
-        assert_eq!(drops(connection.handshake().segment(Side::Client, 10, ACK, &[0; 1000]), guard, 100), [0, 0, 0, dropped]);
+        assert_eq!(
+            drops(connection.handshake().segment(Side::Client, 10, ACK, &[0; 1000]), guard, 100),
+            [0, 0, 0, dropped]
+        );
         let mut connection = Connection::new(CLIENT, SERVER);
-        assert_eq!(drops(connection.handshake().segment(Side::Client, 1 << 30, ACK, b"far"), guard, 1 << 20), [0, 1, 0, 0]);
+        assert_eq!(
+            drops(
+                connection.handshake().segment(Side::Client, 1 << 30, ACK, b"far"),
+                guard,
+                1 << 20
+            ),
+            [0, 1, 0, 0]
+        );
     }
 }

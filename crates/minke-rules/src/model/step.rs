@@ -1,8 +1,17 @@
 //! How steps use the cursor and the rule's variables.
 
-use super::{Inspection, Lookup, NumberRead, Operand, Step, Variable};
+use super::{Inspection, Located, Lookup, NumberRead, Operand, Step, Variable};
 
 impl Inspection {
+    /// Its steps, with those on decoded base64.
+    pub fn all_steps(&self) -> impl Iterator<Item = &Located<Step>> {
+        self.steps.iter().flat_map(|step| {
+            let inner =
+                if let Step::Base64(base64) = &step.value { &base64.steps[..] } else { &[] };
+            std::iter::once(step).chain(inner)
+        })
+    }
+
     /// What it asks of datasets.
     pub fn lookups(&self) -> impl Iterator<Item = Lookup> {
         self.steps.iter().filter_map(|step| match step.value {

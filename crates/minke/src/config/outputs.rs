@@ -131,7 +131,7 @@ keys! { |config, setting|
     "outputs.*.fast.append", "`yes`", "With `no`, the file is emptied first."
         => config.logs.fast(setting).append = setting.flag()?;
     "outputs.*.fast", "", "Its `filetype`, `rotate-size` and `rotate-keep`: see [Destinations](output.md#destinations)."
-        => if let Some(log) = config.logs.fast.get_mut(setting.path[1]) { destination::choose(log, setting)?; };
+        => if !setting.node.is_switched_off() { destination::choose(config.logs.fast(setting), setting)?; };
     "outputs.*.pcap-log", "", "With `conditional: alerts`, [the packets of alerts](output.md#packets-of-alerts)."
         => config.logs.packets = destination::of_packets(setting)?.or(config.logs.packets.take());
 
@@ -163,7 +163,7 @@ keys! { |config, setting|
     "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `anomaly`, `files`, `flow`, `stats` or a protocol."
         => config.logs.add_record_type(setting)?;
     "outputs.*.eve-log", "", "Its `filetype`, `rotate-size` and `rotate-keep`, as for `fast`."
-        => if let Some(eve) = config.logs.eve.get_mut(setting.path[1]) { destination::choose(&mut eve.file, setting)?; };
+        => if !setting.node.is_switched_off() { destination::choose(&mut config.logs.eve(setting).file, setting)?; };
     "outputs.*.eve-log.types.*.*.extended", "`yes`", "Protocol records are always extended."
         => if minke_proto::protocol_named(setting.path[5]).is_some() {
             setting.node.honoured.set(setting.flag()?);

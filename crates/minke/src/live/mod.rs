@@ -49,6 +49,7 @@ pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCo
         return Err("-D leaves nowhere to print alerts: name a folder for logs with -l".into());
     }
     rules.database.prepare();
+    crate::allocator::release_unused();
     config.engine.inline |= blocks;
     config.engine.guard = blocks.then_some(if config.sensor.manner.fail_open {
         Guard::FailOpen

@@ -12,7 +12,7 @@ use super::daemon;
 use crate::arguments::Arguments;
 use crate::config::Configuration;
 use crate::console::Console;
-use crate::{Failure, inspect, read_configuration};
+use crate::{Failure, allocator, inspect, read_configuration};
 
 pub struct Service {
     pub sensor: Sensor<'static>,
@@ -51,6 +51,7 @@ impl Service {
     pub fn reload(&self) -> Result<(), String> {
         let _alone = self.reloading.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome = self.replace_rules();
+        allocator::release_unused();
         let mut loaded = self.loaded();
         match outcome {
             Ok(report) => {

@@ -56,3 +56,65 @@ fn check_takes_variables_from_the_configuration() {
     workspace.run("check x.rules").exits(1);
     workspace.run("check x.rules --set vars.address-groups.LAB=10.1.0.0/16").exits(0);
 }
+
+/// The warnings about a rule, each of which must come with its help.
+fn warnings_about(rule: &str) -> Vec<String> {
+    let rules = format!(
+        "alert {} sid:1;)\nalert tcp any any -> any any (content:\"setter\"; flowbits:set,logged.in; sid:2;)",
+        rule.replacen(" (", " any any -> any any (", 1)
+    );
+    let report: Value = serde_json::from_str(
+        &Workspace::new().with("x.rules", rules).run("check x.rules --json").exits(0).stdout,
+    )
+    .unwrap();
+    let own = report["diagnostics"].as_array().unwrap().iter().filter(|found| found["sid"] == 1);
+    own.map(|found| {
+        format!("{}: {}", found["message"].as_str().unwrap(), found["help"].as_str().unwrap())
+    })
+    .collect()
+}
+
+#[test]
+fn doubtful_rules_load_with_a_warning_and_a_fix() {
+    for (rule, words) in [
+        ("udp (flags:S;", "can never match: no packet has"),
+        ("tcp (ttl:<5; ttl:>9;", "can never match: this test excludes"),
+        (
+            "tcp (flowbits:isset,logged.in; flowbits:isnotset,logged.in;",
+            "can never match: this test excludes",
+        ),
+        (
+            "udp (dsize:<9; content:\"humpback\"; content:\"s\"; distance:3;",
+            "needs 12 bytes of payload, which may have only 8",
+        ),
+        (
+            "tcp (content:\"humpback\"; content:!\"BACK\"; nocase;",
+            "forbids bytes that another content needs",
+        ),
+        ("http (http.uri; to_lowercase; content:\"/Humpback\";", "is in lower case"),
+        (
+            "tcp (flowbits:isset,loged.in;",
+            "never set, so this rule can never match: did you mean `logged.in`?",
+        ),
+        ("tcp (pcre:\"/humpback/\";", "has no prefilter"),
+        ("tcp (content:\"|00|a\";", "the prefilter \"|00|a\" is weak"),
+        ("tcp (content:\"humpback\"; pcre:\"/^(a+)+$/\";", "may backtrack badly: `(a+)+`"),
+    ] {
+        let warnings = warnings_about(rule);
+        assert!(warnings.iter().any(|warning| warning.contains(words)), "{rule}: {warnings:?}");
+    }
+}
+
+#[test]
+fn their_sound_kin_get_none() {
+    for rule in [
+        "tcp (flags:S; ttl:>5; ttl:<9;",
+        "udp (dsize:12; content:\"humpback\"; content:\"s\"; distance:3;",
+        "tcp (content:\"humpback\"; content:!\"back\"; distance:0;",
+        "tcp (content:\"humpback\"; nocase; content:!\"back\";",
+        "tcp (flowbits:isset,logged.in; pcre:\"/^(a+b)+$/\";",
+        "tcp (content:\"|00|a\"; depth:2;",
+    ] {
+        assert_eq!(warnings_about(rule), [""; 0], "{rule}");
+    }
+}

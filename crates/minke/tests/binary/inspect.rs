@@ -149,13 +149,18 @@ fn verbose_names_the_instruction_set() {
 
 #[test]
 fn the_manual_has_every_flag_of_the_help() {
-    let manual = include_str!("../../../../docs/command-line.md");
-    let help = ["--help", "check --help"]
+    let manual = concat!(
+        include_str!("../../../../docs/command-line.md"),
+        include_str!("../../../../docs/live.md"),
+        include_str!("../../../../docs/explain.md"),
+        include_str!("../../../../docs/report.md"),
+    );
+    let help = ["--help", "check --help", "explain --help", "profile --help", "report --help"]
         .map(|flags| Workspace::new().run(flags).exits(0).stdout)
         .concat();
     let flags: Vec<_> = help
         .lines()
-        .filter_map(|line| line.split([' ', ',', '.']).find(|word| !word.is_empty()))
+        .filter_map(|line| line.split([' ', ',', '.', '[']).find(|word| !word.is_empty()))
         .filter(|word| word.starts_with('-'))
         .collect();
     assert!(flags.len() > 15);

@@ -4,10 +4,13 @@ mod bad_input;
 mod built_in_rules;
 mod check;
 mod dialects;
+mod explain;
 mod generate;
 mod inspect;
 mod lists;
 mod model;
+mod profile;
+mod report;
 mod scan;
 mod sensor;
 #[path = "../../../../examples/story.rs"]
