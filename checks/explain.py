@@ -23,7 +23,10 @@ def compare(minke: Path, case: Path) -> list[str]:
         rules = [line for line in (work / "test.rules").read_bytes().splitlines() if not line.lstrip().startswith(b"#")]
         sids = sorted({int(sid) for sid in re.findall(rb"[;( ]sid: *(\d+)", b" ".join(rules))})
         # A run may save a dataset, so it comes last.
-        explain = [subprocess.run([minke, "explain", str(sid), "--json", *flags], cwd=work, capture_output=True) for sid in sids]
+        explain = [
+            subprocess.run([minke, "explain", str(sid), "--json", *flags], cwd=work, capture_output=True)
+            for sid in sids
+        ]
         subprocess.run([minke, *flags, "-l", folder], cwd=work, capture_output=True, check=True)
         records = map(json.loads, Path(folder, "eve.json").read_bytes().splitlines())
         alerts = Counter(record["alert"]["signature_id"] for record in records if record["event_type"] == "alert")
@@ -44,7 +47,11 @@ def main() -> None:
     cases = sorted(path.parent for path in folder.glob("*/*/expected.json"))
     with ThreadPoolExecutor(2) as pool:
         outcomes = Counter(outcome for case in pool.map(partial(compare, minke.resolve()), cases) for outcome in case)
-    print(f"{len(cases)} cases, {outcomes.total()} sids:", *(f"{count:6} {what}" for what, count in outcomes.most_common()), sep="\n")
+    print(
+        f"{len(cases)} cases, {outcomes.total()} sids:",
+        *(f"{count:6} {what}" for what, count in outcomes.most_common()),
+        sep="\n",
+    )
     sys.exit(not outcomes or any(outcome.startswith("WRONG") for outcome in outcomes))
 
 

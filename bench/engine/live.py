@@ -48,8 +48,8 @@ class Engine:
         ring = {"threads": 1, "ring-size": RING_FRAMES, "cluster-type": "cluster_flow", "use-mmap": "yes"}
         items = [{**keys, **ring, "cluster-id": 90 + nth} for nth, keys in enumerate(self.interfaces)]
         text = (SHARED / "bin" / "race.yaml").read_text() + f"{self.method}: {json.dumps(items)}\n"
-        settings = ["-c", self.lab.file("live.yaml", text), "-S", rig().rules(), "-l", ".", "-k", "none"]
-        command = [*ON_SENSOR_CPU, self.program, *settings, "--runmode", "workers", *self.flags]
+        settings: list[str | Path] = ["-c", self.lab.file("live.yaml", text), "-S", rig().rules(), "-l", ".", "-k", "none"]
+        command: list[str | Path] = [*ON_SENSOR_CPU, self.program, *settings, "--runmode", "workers", *self.flags]
         self.process, self.log = self.lab.middle.start(*command, log="messages"), self.lab.folder / "messages"
         started = re.compile("Capturing from|Engine started")
         until(lambda: started.search(self.log.read_text()) or self.process.poll() is not None, "the engine", 300)
@@ -70,7 +70,9 @@ def cpu_seconds(pid: int) -> float:
 
 def replay(lab: Lab, capture: Path, *flags: Word) -> float:
     """Gives the rate that the sender reached, in Mbit/s."""
-    said = lab.client.run("taskset", "-c", SENDER_CPU, "tcpreplay", "-i", "eth0", "-K", "--no-flow-stats", *flags, capture)
+    said = lab.client.run(
+        "taskset", "-c", SENDER_CPU, "tcpreplay", "-i", "eth0", "-K", "--no-flow-stats", *flags, capture
+    )
     return float(re.findall(r"([\d.]+) Mbps", said)[0])
 
 
@@ -107,7 +109,10 @@ def throughput() -> Table:
 
 def delays(lab: Lab, rate: int, seconds: int = 5) -> list[float]:
     """Microseconds from the client's interface to the server's, by the kernel's clock. A lost frame takes for ever."""
-    noise, address = random.Random(rate), bytes.fromhex(lab.server.run("ip", "-br", "link", "show", "eth0").split()[2].replace(":", ""))
+    noise, address = (
+        random.Random(rate),
+        bytes.fromhex(lab.server.run("ip", "-br", "link", "show", "eth0").split()[2].replace(":", "")),
+    )
     if "NFQUEUE" in lab.middle.run("iptables", "-S"):
         address = bytes.fromhex(lab.middle.run("ip", "-br", "link", "show", "left").split()[2].replace(":", ""))
     numbers = range(rate * seconds)
@@ -145,7 +150,9 @@ def latency() -> Table:
             if program:
                 Engine(lab, program, method, BRIDGE, [lab.bridge(method)[0], *flags])
             else:
-                lab.middle.shell("ip link add bridge0 up type bridge; ip link set left master bridge0; ip link set right master bridge0")
+                lab.middle.shell(
+                    "ip link add bridge0 up type bridge; ip link set left master bridge0; ip link set right master bridge0"
+                )
             delays(lab, RATES[0], seconds=1)
             table.append([title, *(summarise(delays(lab, rate)) for rate in RATES)])
             print(table[-1], flush=True)
@@ -166,7 +173,10 @@ def upkeep() -> Table:
         before = cpu_seconds(sensor.process.pid)
         time.sleep(10)
         idle = (cpu_seconds(sensor.process.pid) - before) / 10
-        capture = write_frames(lab.folder / "load.pcap", [frame for _, _, frame in frames_in(rig().trace("mixed", 25)) if len(frame) <= 1514])
+        capture = write_frames(
+            lab.folder / "load.pcap",
+            [frame for _, _, frame in frames_in(rig().trace("mixed", 25)) if len(frame) <= 1514],
+        )
         lab.client.start("tcpreplay", "-i", "eth0", "--timer=nano", "--pps=10000", "--loop=100", capture)
 
         def settled_megabytes(reloads: int) -> str:

@@ -39,8 +39,21 @@ def explain(rig: Rig) -> Table:
 def report(rig: Rig) -> Table:
     """The log is that of real traffic, repeated with new flow ids."""
     rules = ["-S", str(rig.rules()), "-S", str(rig.shared / "traffic" / "canaries.rules")]
-    seconds(rig.minke, "-r", rig.trace("mixed", 1000), *rules, "-l", rig.work, "--set", "outputs.1.eve-log.types.0.alert.payload=yes")
-    lines, log, page = (rig.work / "eve.json").read_bytes().splitlines(True), rig.work / "large.json", rig.work / "page.html"
+    seconds(
+        rig.minke,
+        "-r",
+        rig.trace("mixed", 1000),
+        *rules,
+        "-l",
+        rig.work,
+        "--set",
+        "outputs.1.eve-log.types.0.alert.payload=yes",
+    )
+    lines, log, page = (
+        (rig.work / "eve.json").read_bytes().splitlines(True),
+        rig.work / "large.json",
+        rig.work / "page.html",
+    )
     copies = (re.sub(rb'("flow_id":\d+)\d\d', rb"\g<1>%02d" % nth, line) for nth in range(100) for line in lines)
     with log.open("wb") as out:
         out.writelines(itertools.islice(copies, RECORDS))
@@ -51,7 +64,10 @@ def report(rig: Rig) -> Table:
         records, alerts = json.loads(browser.run("JSON.stringify([data.records, data.alerts])"))
         opening = time.monotonic() - started
     return [
-        [f"`report` on {records:,} records, {alerts:,} of them alerts, in {log.stat().st_size / 1e6:,.0f} MB", f"{making:.1f}"],
+        [
+            f"`report` on {records:,} records, {alerts:,} of them alerts, in {log.stat().st_size / 1e6:,.0f} MB",
+            f"{making:.1f}",
+        ],
         [f"Opening its page of {page.stat().st_size / 1e6:.1f} MB in Chromium", f"{opening:.2f}"],
     ]
 

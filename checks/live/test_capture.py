@@ -21,7 +21,7 @@ class Capture(unittest.TestCase):
     def test_a_replayed_capture_gives_the_alerts_of_the_file(self) -> None:
         for flags in (*METHODS, ["-i", "left", "--set=af-packet.0.interface=default", "--set=af-packet.0.threads=3"]):
             with self.subTest(flags), Lab() as lab:
-                whole, rules = lab.folder / "whole.pcap", ["-S", SHARED / "rules" / "et-open"]
+                whole, rules = lab.folder / "whole.pcap", ["-S", str(SHARED / "rules" / "et-open")]
                 lab.client.run(SHARED / "bin" / "mktrace", "replay", SHARED / "traffic" / "mixed", whole, "--mb", 25)
                 frames = [frame for _, _, frame in frames_in(whole) if len(frame) <= 1514]
                 capture, canaries = write_frames(whole, frames), SHARED / "traffic" / "canaries.rules"
@@ -108,7 +108,9 @@ class Capture(unittest.TestCase):
             sensor.stop()
             kept = lab.folder / "logs" / "log.pcap"
             self.assertEqual([frame for _, _, frame in frames_in(kept)], frames[1:])
-            self.assertIn("10.1.0.2.4000", subprocess.run(["tcpdump", "-nr", kept], capture_output=True, text=True).stdout)
+            self.assertIn(
+                "10.1.0.2.4000", subprocess.run(["tcpdump", "-nr", kept], capture_output=True, text=True).stdout
+            )
 
     def test_errors_name_their_remedy(self) -> None:
         bare = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]

@@ -60,7 +60,9 @@ class Inline(unittest.TestCase):
                 self.assertEqual(asked, ["/large", "/forbidden/allowed", "/forgive"])
                 sensor.stop()
                 actions = {(alert["alert"]["signature_id"], alert["alert"]["action"]) for alert in sensor.records()}
-                self.assertEqual(actions, {(1, "blocked"), (2, "blocked"), (3, "blocked"), (5, "blocked"), (6, "allowed")})
+                self.assertEqual(
+                    actions, {(1, "blocked"), (2, "blocked"), (3, "blocked"), (5, "blocked"), (6, "allowed")}
+                )
                 self.assertEqual(sensor.records("stats")[-1]["stats"]["capture"]["send_errors"], 0)
 
     def test_offloaded_frames_pass_strict_checksums(self) -> None:
@@ -101,7 +103,11 @@ class Inline(unittest.TestCase):
     def test_overload_is_closed_or_open_as_set(self) -> None:
         for policy, is_open in (("auto", False), ("pass-packet", True)):
             with self.subTest(policy), Lab() as lab:
-                flags = [*lab.bridge("af-packet"), "--set=af-packet.0.ring-size=256", f"--set=exception-policy={policy}"]
+                flags = [
+                    *lab.bridge("af-packet"),
+                    "--set=af-packet.0.ring-size=256",
+                    f"--set=exception-policy={policy}",
+                ]
                 sensor = Sensor(lab, 'drop udp any any -> any any (content:"whale"; sid:1;)', *flags)
                 sensor.process.send_signal(signal.SIGSTOP)
                 lab.client.replay(write_frames(lab.folder / "burst.pcap", [udp_frame(b"whale")] * 256), "--pps=10000")

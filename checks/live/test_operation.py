@@ -71,7 +71,9 @@ class Logs(unittest.TestCase):
     def test_a_full_disk_leaves_whole_lines_and_a_count(self) -> None:
         with Lab() as lab:
             lab.middle.shell("mount -t tmpfs -o size=200k none /mnt; head -c 100000 /dev/zero > /mnt/ballast")
-            sensor = Sensor(lab, rule(1), "-i", "left", "--set=outputs.0.fast.enabled=no", "--set=stats.enabled=no", logs="/mnt")
+            sensor = Sensor(
+                lab, rule(1), "-i", "left", "--set=outputs.0.fast.enabled=no", "--set=stats.enabled=no", logs="/mnt"
+            )
             eve = lab.middle.path("/mnt/eve.json")
             whales(lab, 1000)
             until(lambda: len(records_in(eve, "alert")) + sensor.count("output.records_lost") == 1000, "the count")
@@ -111,7 +113,11 @@ class Logs(unittest.TestCase):
 
 class Process(unittest.TestCase):
     def test_privileges_are_given_up_in_every_thread(self) -> None:
-        cases = ((["-i", "left"], "0", 1 << 1), (["--af-xdp=left", "--user=nobody"], "65534", 0), (["-q0", "--user=65534"], "65534", 1 << 12))
+        cases = (
+            (["-i", "left"], "0", 1 << 1),
+            (["--af-xdp=left", "--user=nobody"], "65534", 0),
+            (["-q0", "--user=65534"], "65534", 1 << 12),
+        )
         for flags, user, capabilities in cases:
             with self.subTest(flags), Lab() as lab:
                 (lab.folder / "logs").mkdir()
@@ -156,7 +162,7 @@ class Process(unittest.TestCase):
             link.symlink_to(MINKE)
             host.shell("""mount -t tmpfs none /run; mount -t tmpfs none /var/log; mount -t tmpfs none /var/lib
                           ip link set left down name eth0; ip link set eth0 up""")
-            start = [link, "-D", "--af-packet", "-c", "/etc/suricata/suricata.yaml", "--pidfile", "/run/suricata.pid"]
+            start = [str(link), "-D", "--af-packet", "-c", "/etc/suricata/suricata.yaml", "--pidfile", "/run/suricata.pid"]
             host.run(*start)
             pid = int(host.path("/run/suricata.pid").read_text())
             handle = os.pidfd_open(pid)

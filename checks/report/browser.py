@@ -17,7 +17,17 @@ class Browser(ExitStack):
     def __init__(self) -> None:
         super().__init__()
         profile = self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        command = ["unshare", "--map-root-user", "--net", "timeout", "300", "sh", "-c", f"{START} >/dev/null 2>&1", profile]
+        command = [
+            "unshare",
+            "--map-root-user",
+            "--net",
+            "timeout",
+            "300",
+            "sh",
+            "-c",
+            f"{START} >/dev/null 2>&1",
+            profile,
+        ]
         self.process = self.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         self.callback(self.process.terminate)
         self.unread, self.calls, self.session = b"", 0, ""
@@ -41,7 +51,9 @@ class Browser(ExitStack):
         assert self.process.stdin
         self.calls += 1
         request = {"id": self.calls, "method": method, "params": parameters}
-        self.process.stdin.write(json.dumps(request | ({"sessionId": self.session} if self.session else {})).encode() + b"\0")
+        self.process.stdin.write(
+            json.dumps(request | ({"sessionId": self.session} if self.session else {})).encode() + b"\0"
+        )
         self.process.stdin.flush()
         while (reply := self.receive()).get("id") != self.calls:
             pass
@@ -58,7 +70,9 @@ class Browser(ExitStack):
 
     def run(self, script: str) -> Any:
         """Gives the script's value, once the page has been drawn again."""
-        drawn = f"((value) => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(value)))))({script})"
+        drawn = (
+            f"((value) => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(value)))))({script})"
+        )
         reply = self.call("Runtime.evaluate", expression=drawn, awaitPromise=True, returnByValue=True)
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")

@@ -81,7 +81,14 @@ class Page(unittest.TestCase):
 
     def test_hostile_text_stays_text(self) -> None:
         rule = {"signature_id": 1, "signature": HOSTILE, "category": HOSTILE, "rule": HOSTILE}
-        alert = {"event_type": "alert", "flow_id": 1, "timestamp": HOSTILE, "src_ip": HOSTILE, "proto": HOSTILE, "alert": rule}
+        alert = {
+            "event_type": "alert",
+            "flow_id": 1,
+            "timestamp": HOSTILE,
+            "src_ip": HOSTILE,
+            "proto": HOSTILE,
+            "alert": rule,
+        }
         traffic = {"http": {"url": HOSTILE, HOSTILE: [None]}, "payload": base64.b64encode(HOSTILE.encode()).decode()}
         records = [alert | traffic, {"event_type": HOSTILE, "flow_id": 1} | traffic]
         (self.folder / "eve.json").write_text("".join(f"{json.dumps(record)}\n" for record in records) + HOSTILE)
@@ -90,7 +97,9 @@ class Page(unittest.TestCase):
         self.assertEqual(self.browser.texts(TITLES), [SHOWN])
         self.assertEqual(self.browser.texts(".fields dd").count(SHOWN), 2)
         self.assertIn("<img src=x", self.browser.texts("pre")[0])
-        self.assertEqual((len(self.browser.texts("img, script")), self.browser.texts("title")), (2, ["eve.json: minke report"]))
+        self.assertEqual(
+            (len(self.browser.texts("img, script")), self.browser.texts("title")), (2, ["eve.json: minke report"])
+        )
         self.assertIn("1 broken line, the first at line 3", self.browser.texts("#summarised")[0])
 
     def test_it_fits_a_phone_and_follows_the_theme(self) -> None:
@@ -98,7 +107,9 @@ class Page(unittest.TestCase):
         for scheme in ("light", "dark"):
             self.browser.open(page, width=360, scheme=scheme)
             self.open_first_alert()
-            self.assertTrue(self.browser.run("document.documentElement.scrollWidth <= document.documentElement.clientWidth"))
+            self.assertTrue(
+                self.browser.run("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+            )
             backgrounds.append(self.browser.run("getComputedStyle(document.body).backgroundColor"))
         self.assertEqual(backgrounds, ["rgb(244, 246, 248)", "rgb(13, 20, 27)"])
 

@@ -29,6 +29,6 @@ pub use evaluate::{
     Alert, DetectCounters, Evaluator, FlowMemory, Judgement, SharedMemory, Succession, Tally,
     Thresholds, Turn, Wishes,
 };
-pub use plan::{Origin, Place, Plan, StreamTails, View};
+pub use plan::{LiteralSet, Origin, Place, Plan, Screening, StreamTails, View};
 pub use subject::{Ends, FlowFacts, Subject};
 pub use trace::{Effort, Pronounced, Tracer, Untraced};

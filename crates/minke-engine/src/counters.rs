@@ -40,6 +40,7 @@ minke_net::counters! {
     pub(crate) struct WorkCounters {
         packets,
         encrypted,
+        scanned_bytes,
         blocked,
         rewrites_dropped,
         shortage_drops,

@@ -11,6 +11,7 @@ mod dispatch;
 mod files;
 mod judge;
 mod live;
+mod offload;
 mod outbox;
 mod report;
 mod round;
@@ -28,6 +29,7 @@ use minke_output::OutputError;
 
 pub use files::{Traced, inspect, trace};
 pub use live::Sensor;
+pub use offload::{GpuMode, GpuNews, GpuSettings, Offload, Thresholds as QueueThresholds};
 pub use report::{Load, Notice, Report};
 pub use settings::{Checksums, Guard, Scheduler, Settings, Threading};
 

@@ -24,6 +24,8 @@ pub struct Report {
     pub notices: Vec<Notice>,
     /// What each worker did.
     pub loads: Vec<Load>,
+    /// The counters of offloading, if that is on.
+    pub gpu: Vec<(&'static str, u64)>,
 }
 
 /// What one worker did.
@@ -87,6 +89,7 @@ impl Report {
             skipped,
             notices,
             loads: Vec::new(),
+            gpu: Vec::new(),
         }
     }
 }

@@ -32,6 +32,8 @@ pub struct Settings {
     pub home_net: Option<Arc<AddressSet>>,
     /// How the work is shared out.
     pub threading: Threading,
+    /// How OpenCL devices share it.
+    pub gpu: crate::GpuSettings,
 }
 
 /// An inline sensor drops segments that contradict their stream. This says what it does with a connection

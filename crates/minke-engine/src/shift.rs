@@ -9,6 +9,7 @@ use minke_output::OutputError;
 
 use crate::affinity::{Seats, usable_cpus};
 use crate::counters::Totals;
+use crate::offload::{COURIERS_FOR_A_DEVICE, Courier, Offload};
 use crate::outbox::{Findings, Publisher};
 use crate::round::Round;
 use crate::schedule::{Crew, Demand, Rank, Stages};
@@ -22,8 +23,11 @@ const PACKET_COST: u64 = 256;
 
 /// The reader's turn.
 pub(crate) trait Feed: Send {
-    /// Makes the next round, unless there are no more.
-    fn read(&mut self, round: &mut Round) -> bool;
+    /// Makes the next round, unless there are no more. Unless it `may_wait`, a live one can be empty.
+    fn read(&mut self, round: &mut Round, may_wait: bool) -> bool;
+
+    /// About how many frames wait to be read.
+    fn backlog(&self) -> usize;
 }
 
 /// What a live sensor is told as the work goes on.
@@ -41,6 +45,7 @@ pub(crate) struct Shift<'a, F> {
     pub(crate) shards: &'a Shards,
     pub(crate) feed: &'a Mutex<F>,
     pub(crate) publisher: &'a Mutex<Publisher>,
+    pub(crate) offload: &'a Offload,
     pub(crate) watcher: Option<&'a dyn Watcher>,
 }
 
@@ -49,10 +54,12 @@ impl<F: Feed> Shift<'_, F> {
     pub(crate) fn work(&self) -> Result<(Totals, Vec<Load>), EngineError> {
         let threading = &self.commons.settings.threading;
         let (workers, seats) = (threading.workers(), Seats::for_workers(threading));
+        let tables = self.offload.tables();
+        let lanes = tables.len() * COURIERS_FOR_A_DEVICE;
         let crew = Crew::new(
             threading.scheduler,
-            workers,
-            workers <= usable_cpus() && self.watcher.is_none(),
+            (workers, lanes),
+            workers + lanes <= usable_cpus() && self.watcher.is_none(),
         );
         let work = |index: usize| {
             let (cpu, started) = (seats.take(index), Instant::now());
@@ -70,13 +77,27 @@ impl<F: Feed> Shift<'_, F> {
                 thread.spawn_scoped(scope, move || work(index)).inspect_err(|_| crew.abandon())
             };
             let threads: Vec<_> = (0..workers).map(start).collect();
+            let start_courier = |tables| {
+                let (crew, mut courier) =
+                    (&crew, Courier::new(self.offload, self.database, tables));
+                let serve = move || crew.serve_lane(self.offload.pace(), |jobs| courier.scan(jobs));
+                thread::Builder::new()
+                    .name("courier".into())
+                    .spawn_scoped(scope, serve)
+                    .inspect_err(|_| crew.abandon())
+                    .err()
+            };
+            let failure = tables
+                .iter()
+                .flat_map(|tables| [tables; COURIERS_FOR_A_DEVICE])
+                .find_map(start_courier);
             let join = |thread: std::io::Result<thread::ScopedJoinHandle<_>>| {
                 thread
                     .map_err(EngineError::Thread)?
                     .join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             };
-            threads.into_iter().map(join).collect()
+            threads.into_iter().chain(failure.map(Err)).map(join).collect()
         });
         let flushed = lock(self.publisher).writer.flush();
         let (mut totals, mut loads) = (Totals::default(), Vec::new());
@@ -104,9 +125,11 @@ impl<'a, F: Feed> Stages for Member<'a, F> {
     type Findings = Findings;
     type Error = OutputError;
 
-    fn read(&mut self, round: &mut Round, demand: &mut Demand) -> bool {
+    fn read(&mut self, round: &mut Round, demand: &mut Demand, may_wait: bool) -> bool {
         let started = Instant::now();
-        let has_more = lock(self.shift.feed).read(round);
+        let mut feed = lock(self.shift.feed);
+        let has_more = feed.read(round, may_wait);
+        demand.is_for_device = has_more && self.shift.offload.wants_round(|| feed.backlog());
         for (arrival, &shard) in round.arrivals.iter().zip(&round.shards) {
             let payload = arrival.packet.as_ref().map_or(0, |packet| packet.payload.len());
             demand.add(shard, PACKET_COST + payload as u64);
@@ -124,7 +147,13 @@ impl<'a, F: Feed> Stages for Member<'a, F> {
     }
 
     fn scan(&mut self, round: &Round, work: &mut Self::Work) {
-        work.plan.scan(round.batch.bytes());
+        self.worker.scan(round, work, usize::MAX);
+    }
+
+    fn begin_scan(&mut self, round: &Round, work: &mut Self::Work) {
+        if self.shift.offload.least_bytes > 0 {
+            self.worker.scan(round, work, self.shift.offload.least_bytes);
+        }
     }
 
     fn judge(

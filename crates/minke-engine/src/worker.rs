@@ -14,7 +14,7 @@ use crate::round::{Round, Sweep};
 use crate::schedule::Rank;
 use crate::shard::{Hand, ShardId, ShardSet, Shards};
 use crate::track::{Tracker, Work};
-use crate::{Settings, lock};
+use crate::{GpuSettings, Settings, lock};
 
 /// The flows that are closed together. Closing a million at once would hold all their last buffers.
 const FLOWS_CLOSED_AT_ONCE: usize = 256;
@@ -47,6 +47,7 @@ impl<'a> Commons<'a> {
 pub(crate) struct Worker<'a, T = Untraced> {
     hand: Hand<'a>,
     shares: bool,
+    gpu: &'a GpuSettings,
     tracker: Tracker<'a>,
     judge: Judge<'a, T>,
 }
@@ -63,6 +64,7 @@ impl<'a, T: Tracer> Worker<'a, T> {
         Self {
             hand: Hand::new(shards),
             shares,
+            gpu: &commons.settings.gpu,
             tracker: Tracker::new(database, commons),
             judge: Judge::new(database, commons, outbox),
         }
@@ -71,6 +73,13 @@ impl<'a, T: Tracer> Worker<'a, T> {
     pub(crate) fn track(&mut self, round: &Round, shards: ShardSet) -> Box<Work<'a>> {
         self.hand.take(shards);
         self.tracker.track(&mut self.hand, round, shards)
+    }
+
+    /// Scans the buffers under `limit` bytes.
+    pub(crate) fn scan(&mut self, round: &Round, work: &mut Work, limit: usize) {
+        let bytes = work.plan.scan_shorter_than(limit, round.batch.bytes());
+        self.tracker.counters.scanned_bytes += bytes;
+        self.gpu.delay_cpu(bytes);
     }
 
     /// Judges work that has been scanned, and carries out the round's sweep if it has one.
@@ -86,7 +95,7 @@ impl<'a, T: Tracer> Worker<'a, T> {
         if let Some(sweep) = round.sweep {
             for flows in self.retire(shards, sweep).chunks(FLOWS_CLOSED_AT_ONCE) {
                 let mut work = self.tracker.close(&mut self.hand, flows);
-                work.plan.scan(&[]);
+                self.scan(round, &mut work, usize::MAX);
                 self.settle(round, work, wait)?;
             }
         }

@@ -39,6 +39,7 @@ const JOBS: [&str; 9] = [
        minke scan --contents FILE|--literals FILE [OPTIONS] [PATH]...
        minke model --contents FILE|--literals FILE [OPTIONS] [FILE]...
        minke generate rules|load [RULES]... -w CAPTURE [OPTIONS]
+       minke gpu list|tune|bench [OPTIONS]
        minke check RULES... [--json] [OPTIONS]
        minke explain SID -r CAPTURE [-S RULES]... [--json] [OPTIONS]
        minke profile -r CAPTURE [-S RULES]... [--json] [OPTIONS]
@@ -69,6 +70,9 @@ pub enum Command {
     /// Write a capture that fires each rule, or one for load tests
     #[command(subcommand)]
     Generate(crate::generate::Generate),
+    /// List, tune and measure OpenCL devices
+    #[command(subcommand)]
+    Gpu(crate::gpu::Gpu),
     /// Find many literals in files, folders or standard input
     Scan(crate::scan::Scan),
     /// Predict filter hit rates and search times for a set of patterns, and measure them
@@ -110,6 +114,9 @@ pub struct Inspect {
     /// The literal matcher; all find the same matches
     #[arg(long, value_name = "NAME", default_value = "auto", value_parser = algorithms())]
     pub algorithm: Algorithm,
+    /// Offload matching to OpenCL devices: never, under load, or always [default: off]
+    #[arg(long, overrides_with = "gpu", value_name = "WHEN", value_parser = ["off", "auto", "always"])]
+    pub gpu: Option<String>,
     /// Judge the capture as an inline sensor would, so that drop rules block
     #[arg(long)]
     pub simulate_ips: bool,
@@ -218,7 +225,7 @@ pub fn algorithms() -> impl TypedValueParser<Value = Algorithm> {
         .try_map(|name| name.parse())
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('=') {
         Some((key, value)) if !key.trim().split('.').any(str::is_empty) => {
             Ok((key.trim().to_owned(), value.trim().to_owned()))

@@ -44,13 +44,19 @@ pub fn run(path: &Path, arguments: &Arguments, console: Console) -> Result<ExitC
     // Opened first, so that a wrong name costs no wait and leaves no empty logs.
     let mut capture = Capture::open(path)?;
     let (rules, logs) = prepare(&arguments.inspect, &mut config, console)?;
+    let offload = crate::gpu::open(&config.engine.gpu, &rules.database, console)?;
     let outputs = Outputs::open(&logs)?;
 
     let started = Instant::now();
     let mut progress = Progress::new(logs.terminal);
     let update = move |done, total| progress.update(done, total);
-    let outcome =
-        minke_engine::inspect(&mut capture, &rules.database, &config.engine, &outputs, update);
+    let outcome = minke_engine::inspect(
+        &mut capture,
+        &rules.database,
+        &config.engine,
+        (&outputs, &offload),
+        update,
+    );
     capture.take_warnings().into_iter().for_each(|warning| console.warning(warning));
     match outcome {
         Ok(report) => summary::print(&report, started.elapsed(), &logs, console),

@@ -8,6 +8,7 @@ mod console;
 mod diagnostics;
 mod explain;
 mod generate;
+mod gpu;
 mod identity;
 mod inspect;
 mod live;
@@ -43,7 +44,7 @@ fn main() -> ExitCode {
         Some(Command::Generate(generate)) => generate.common().verbosity,
         Some(Command::Explain(explain)) => explain.replay.common.verbosity,
         Some(Command::Profile(profile)) => profile.replay.common.verbosity,
-        Some(Command::Scan(_) | Command::Model(_) | Command::Report(_)) => 0,
+        Some(Command::Scan(_) | Command::Model(_) | Command::Report(_) | Command::Gpu(_)) => 0,
         None => common.verbosity,
     };
     let console = Console::new(verbosity > 0);
@@ -53,6 +54,7 @@ fn main() -> ExitCode {
         Some(Command::Explain(explain)) => explain::run(explain, console),
         Some(Command::Profile(profile)) => profile::run(profile, console),
         Some(Command::Report(report)) => report::run(report, console),
+        Some(Command::Gpu(command)) => gpu::run(command, console),
         Some(Command::Scan(scan)) => Ok(scan::run(scan, console)),
         Some(Command::Model(model)) => model::run(model, console),
         None => run(arguments, console),

@@ -53,7 +53,7 @@ pub fn run(model: &Model, console: Console) -> Result<ExitCode, Failure> {
 }
 
 /// The files one after another, up to the limit.
-fn read_sample(paths: &[PathBuf], console: Console) -> Result<Vec<u8>, Failure> {
+pub fn read_sample(paths: &[PathBuf], console: Console) -> Result<Vec<u8>, Failure> {
     let mut sample = Vec::new();
     for path in paths {
         let room = (MAX_INPUT_BYTES + 1 - sample.len()) as u64;
@@ -63,7 +63,7 @@ fn read_sample(paths: &[PathBuf], console: Console) -> Result<Vec<u8>, Failure> 
     }
     if sample.len() < MIN_INPUT_BYTES {
         let size = counted(sample.len() as u64, "byte");
-        return Err(format!("the input has {size}: the model needs at least 1 KiB").into());
+        return Err(format!("the input has {size}: timing needs at least 1 KiB").into());
     }
     if sample.len() > MAX_INPUT_BYTES {
         console.note(format_args!("only the first {} MiB are used", MAX_INPUT_BYTES >> 20));

@@ -69,6 +69,7 @@ impl Arguments {
             ("--runmode", "runmode", inspect.runmode.as_deref()),
             ("--threads", "threading.threads", threads.as_deref()),
             ("--scheduler", "threading.scheduler", inspect.scheduler.as_deref()),
+            ("--gpu", "gpu.mode", inspect.gpu.as_deref()),
             ("--low-latency", "capture.busy-poll", low_latency),
             ("--low-latency", "threading.set-cpu-affinity", low_latency),
             ("--pidfile", "pid-file", live.pidfile.as_deref()),

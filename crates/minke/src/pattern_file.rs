@@ -6,6 +6,7 @@ use std::io::BufReader;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
+use minke_gpu::Literal;
 use minke_match::Pattern;
 
 use crate::Failure;
@@ -49,6 +50,16 @@ impl PatternFile {
 
     pub fn format(&self) -> Format {
         if self.contents.is_some() { Format::Contents } else { Format::Literals }
+    }
+
+    /// The patterns of `list` as a device takes them.
+    pub fn literals<'a>(&self, list: &'a PatternList) -> Vec<Literal<'a>> {
+        list.iter()
+            .map(|listed| Literal {
+                bytes: listed.bytes,
+                caseless: listed.caseless || self.ignore_case,
+            })
+            .collect()
     }
 
     /// The patterns of `list` as a matcher takes them, with `-i` applied.

@@ -31,6 +31,18 @@ pub fn print(report: &Report, elapsed: Duration, outputs: &OutputConfig, console
     for notice in &report.notices {
         console.note(with_remedy(notice));
     }
+    let gpu = |name: &str| {
+        report.gpu.iter().find(|(known, _)| *known == name).map_or(0, |&(_, count)| count)
+    };
+    if gpu("gpu.batches") + gpu("gpu.fallbacks") > 0 {
+        console.say(format_args!(
+            "Offloaded: {:.1}% of scanned bytes. Batches: {} of literals, {} of regexes, {} redone by the CPU",
+            100.0 * gpu("gpu.bytes") as f64 / (gpu("gpu.bytes") + gpu("gpu.cpu_bytes")).max(1) as f64,
+            HumanCount(gpu("gpu.batches")),
+            HumanCount(gpu("gpu.regex_batches")),
+            HumanCount(gpu("gpu.fallbacks")),
+        ));
+    }
     for (load, number) in report.loads.iter().zip(1..) {
         console.detail(format_args!(
             "Thread {number}{}: {}, busy for {:.3} s, {:.3} s of it serial",

@@ -26,6 +26,9 @@ pub(super) trait Receiver: Send {
     /// Moves that frame to `batch`, unless it has been lost after all.
     fn take(&mut self, batch: &mut Batch);
 
+    /// About how many frames wait.
+    fn waiting(&self) -> usize;
+
     /// Whether its ring is three quarters full.
     fn is_crowded(&self) -> bool {
         false
@@ -88,7 +91,7 @@ impl Inlet {
     /// for at most `patience`, and never for a second, so at low rates a batch has one frame.
     pub fn fill(&mut self, batch: &mut Batch, limit: usize, patience: Duration) {
         batch.clear();
-        if self.gathers && self.is_drained {
+        if self.gathers && self.is_drained && !patience.is_zero() {
             std::thread::sleep(GATHERING.min(patience));
         }
         let started = Instant::now();
@@ -111,6 +114,11 @@ impl Inlet {
         }
         batch.frames.iter_mut().for_each(|frame| frame.sequence += self.frames_read);
         self.frames_read += batch.frames.len() as u64;
+    }
+
+    /// About how many frames wait to be read.
+    pub fn backlog(&self) -> usize {
+        self.taps.iter().map(|tap| tap.receiver.waiting()).sum()
     }
 
     /// Collects the kernel's counts of drops, and picks up interfaces again. Call it about once a second.

@@ -25,6 +25,7 @@ pub(super) struct Queue {
     message: Vec<u8>,
     /// The length of the message that waits, and when it came.
     waiting: Option<(usize, Timestamp)>,
+    streak: usize,
     dropped: u64,
 }
 
@@ -62,7 +63,8 @@ pub(super) fn open(number: u16, fail_open: bool) -> io::Result<(Queue, Verdicts)
     send(&socket, &request, SendFlags::empty())?;
 
     let verdicts = Verdicts { socket: socket.try_clone()?, number, messages: Vec::new() };
-    let mut queue = Queue { socket, number, message: vec![0; 80 << 10], waiting: None, dropped: 0 };
+    let mut queue =
+        Queue { socket, number, message: vec![0; 80 << 10], waiting: None, streak: 0, dropped: 0 };
     // The kernel has answered by now if it refuses. Anything else is already a packet.
     if queue.peek().is_some()
         && i32::from(u16::from_ne_bytes(field(&queue.message, 4))) == libc::NLMSG_ERROR
@@ -103,9 +105,9 @@ impl Receiver for Queue {
 
     fn peek(&mut self) -> Option<Timestamp> {
         if self.waiting.is_none() {
-            let (length, _) =
-                recv(&self.socket, &mut self.message[..], RecvFlags::DONTWAIT).ok()?;
-            self.waiting = Some((length, Timestamp::now()));
+            let received = recv(&self.socket, &mut self.message[..], RecvFlags::DONTWAIT);
+            self.waiting = received.ok().map(|(length, _)| (length, Timestamp::now()));
+            self.streak = if self.waiting.is_some() { self.streak + 1 } else { 0 };
         }
         self.waiting.map(|(_, time)| time)
     }
@@ -134,6 +136,11 @@ impl Receiver for Queue {
             wire_length.saturating_sub(payload.len() as u32),
             label,
         );
+    }
+
+    /// The kernel does not say, so it is the number that have been read since none waited.
+    fn waiting(&self) -> usize {
+        self.streak
     }
 
     fn dropped(&mut self) -> u64 {

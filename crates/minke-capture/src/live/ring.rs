@@ -41,7 +41,7 @@ pub(super) fn open(interface: &Interface, device: &Device) -> io::Result<Vec<Box
         let ring = Ring::open(interface, device)?;
         if interface.rings > 1 {
             // The kernel's hash for this is symmetric. The first socket has it choose an unused group.
-            let fresh = (libc::PACKET_FANOUT_FLAG_UNIQUEID as u32) << 16;
+            let fresh = libc::PACKET_FANOUT_FLAG_UNIQUEID << 16;
             set_option(&ring.socket, SOL_PACKET, libc::PACKET_FANOUT, &group.unwrap_or(fresh))?;
             group = Some(
                 u32::from_ne_bytes(system::option(&ring.socket, SOL_PACKET, libc::PACKET_FANOUT)?)
@@ -172,6 +172,18 @@ impl Receiver for Ring {
             None => batch.push_live(origin, &[bytes], missing, label),
         }
         self.give_back();
+    }
+
+    /// The kernel fills slots in order, so a binary search finds the last.
+    fn waiting(&self) -> usize {
+        let steps = std::iter::successors(Some(self.count.next_power_of_two()), |step| {
+            (*step > 1).then_some(step / 2)
+        });
+        let is_filled = |count: usize| {
+            count <= self.count
+                && slot_at(&self.slots, (self.next + count - 1) % self.count).is_some()
+        };
+        steps.fold(0, |found, step| if is_filled(found + step) { found + step } else { found })
     }
 
     fn is_crowded(&self) -> bool {

@@ -202,9 +202,13 @@ impl Receiver for Queue {
         self.give_back(start / CHUNK * CHUNK);
     }
 
+    fn waiting(&self) -> usize {
+        self.received.memory.word(self.received.producer).load(Relaxed).wrapping_sub(self.taken)
+            as usize
+    }
+
     fn is_crowded(&self) -> bool {
-        let arrived = self.received.memory.word(self.received.producer).load(Relaxed);
-        arrived.wrapping_sub(self.taken) > self.size / 4 * 3
+        self.waiting() > self.size as usize / 4 * 3
     }
 
     fn link(&mut self) -> Link {

@@ -48,20 +48,21 @@ fn exclude(one: &Condition, other: &Condition) -> bool {
 
 fn in_search(rule: &Rule, inspection: &Inspection) -> Option<Doubt> {
     let (room, name) = (largest_size(rule, inspection), buffer_name(inspection.buffer));
+    let is_contradicted = |forbidden: &Content| {
+        is_anywhere(forbidden)
+            && contents(inspection).any(|needed| !needed.negated && holds(needed, forbidden))
+    };
     let mut cursor = (0, 0);
     for Located { value, span } in &inspection.steps {
         let doubt = |why: String, help: &str| Some((*span, why, help.to_owned()));
         match value {
-            Step::Content(content) if content.negated => {
-                if is_anywhere(content)
-                    && contents(inspection).any(|needed| !needed.negated && holds(needed, content))
-                {
-                    return doubt(
-                        "it forbids bytes that another content needs".into(),
-                        "limit where they are forbidden, with `distance` or `depth`",
-                    );
-                }
+            Step::Content(content) if content.negated && is_contradicted(content) => {
+                return doubt(
+                    "it forbids bytes that another content needs".into(),
+                    "limit where they are forbidden, with `distance` or `depth`",
+                );
             }
+            Step::Content(content) if content.negated => {}
             Step::Content(content) => {
                 cursor = possible_ends(content, cursor);
                 if cursor.0 > cursor.1 {

@@ -90,7 +90,7 @@ fn slow_regexes(rule: &Rule) -> impl Iterator<Item = Doubt> {
     rule.inspections.iter().flat_map(Inspection::all_steps).filter_map(|step| {
         let Step::Regex(regex) = &step.value else { return None };
         let group = backtracking::ambiguous_repeat(&regex.pattern)?;
-        let harm = if crate::regex::is_linear(regex) { "minke runs it in linear time, but Suricata and Snort may" } else { "a search may" };
+        let harm = if crate::regex::to_automaton_syntax(regex).is_some() { "minke runs it in linear time, but Suricata and Snort may" } else { "a search may" };
         let message = format!("the regex may backtrack badly: `{group:.60}` can match the same text in many ways; {harm} give up and miss a match");
         Some((step.span, message, "repeat only once, as in `a+` for `(a+)+`, or make the inner repeat possessive, as in `(a++b?)+`".into()))
     })

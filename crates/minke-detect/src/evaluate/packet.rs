@@ -105,11 +105,9 @@ impl<T: Tracer> Session<'_, '_, T> {
         for job in jobs {
             let bytes = bytes_of(job);
             for hit in plan.hits(job) {
-                let fitting = job
-                    .prefilter
-                    .listeners(hit)
-                    .iter()
-                    .filter(|listener| listener.fits(hit, bytes.len()));
+                let fitting = job.prefilter.listeners(hit).iter().filter(|listener| {
+                    listener.fits(hit, bytes.len()) && !plan.is_vetoed(job, listener.rule)
+                });
                 candidates.extend(fitting.map(|listener| listener.rule));
             }
             job.prefilter.by_position(bytes, 0, |rule| {

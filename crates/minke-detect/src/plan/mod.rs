@@ -1,5 +1,6 @@
 //! The first two steps of detection: noting a batch's buffers, and scanning them.
 
+mod elsewhere;
 mod scan;
 mod tails;
 
@@ -10,9 +11,11 @@ use minke_net::{Direction, Extent};
 use minke_proto::{Part, Recognition};
 use minke_rules::ProtocolId;
 
+pub use self::elsewhere::{LiteralSet, Screening};
 use self::scan::Scanner;
 pub use self::tails::StreamTails;
 use self::tails::{OVERLAP, Phase};
+use crate::compile::RuleId;
 use crate::prefilter::{Hit, Prefilter};
 use crate::transform::Workspace;
 use crate::{Database, Ends};
@@ -138,13 +141,28 @@ pub struct Plan<'db> {
     pub(crate) parts: Vec<RefCell<Option<Part>>>,
     arena: Vec<u8>,
     workspace: Workspace,
+    /// The buffers under this many bytes have been scanned.
+    scanned_below: usize,
+    /// The rules that a job has triggered in vain, by the job's first hit. Sorted.
+    vetoes: Vec<(u32, RuleId)>,
 }
 
 impl<'db> Plan<'db> {
     /// An empty plan.
     pub fn new(database: &'db Database) -> Self {
         let (steps, jobs, hits, scanner, parts, arena, workspace) = Default::default();
-        Self { database, steps, jobs, hits, scanner, parts, arena, workspace }
+        Self {
+            database,
+            steps,
+            jobs,
+            hits,
+            scanner,
+            parts,
+            arena,
+            workspace,
+            scanned_below: 0,
+            vetoes: Vec::new(),
+        }
     }
 
     /// Forgets the last batch.
@@ -154,6 +172,8 @@ impl<'db> Plan<'db> {
         self.hits.clear();
         self.parts.clear();
         self.arena.clear();
+        self.vetoes.clear();
+        self.scanned_below = 0;
     }
 
     /// The number of steps so far. The evaluator takes a range of them.

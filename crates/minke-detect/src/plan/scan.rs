@@ -32,9 +32,15 @@ struct Joined {
 }
 
 impl Plan<'_> {
-    /// Finds the literals in every buffer noted.
-    pub fn scan(&mut self, frames: &[u8]) {
-        let Self { jobs, hits, parts, arena, scanner, .. } = self;
+    /// Finds the literals in every buffer that has not been scanned, and says how many bytes those had.
+    pub fn scan(&mut self, frames: &[u8]) -> u64 {
+        self.scan_shorter_than(usize::MAX, frames)
+    }
+
+    /// The same for the buffers under `limit` bytes.
+    pub fn scan_shorter_than(&mut self, limit: usize, frames: &[u8]) -> u64 {
+        let Self { jobs, hits, parts, arena, scanner, scanned_below, .. } = self;
+        let (lengths, mut scanned) = (std::mem::replace(scanned_below, limit)..limit, 0);
         for index in 0..jobs.len() {
             let Job { prefilter, haystack, .. } = jobs[index];
             let Some(matcher) = &prefilter.matcher else { continue };
@@ -46,6 +52,10 @@ impl Plan<'_> {
                     .map_or(&[][..], |part| part.buffer(index as usize)),
                 Haystack::Nothing => continue,
             };
+            if !lengths.contains(&bytes.len()) {
+                continue;
+            }
+            scanned += bytes.len() as u64;
             if bytes.len() > LONGEST_JOINED {
                 let first = hits.len() as u32;
                 scanner.search_alone(matcher, bytes, hits);
@@ -57,6 +67,7 @@ impl Plan<'_> {
         while let Some(number) = scanner.pending.pop() {
             scanner.search_joined(number, jobs, hits);
         }
+        scanned
     }
 }
 
@@ -115,18 +126,24 @@ impl Scanner {
                 self.matches.push((job, found.pattern() as u32, found.end() as u32 - origin));
             }
         });
-        self.matches.sort_unstable();
-        for in_job in self.matches.chunk_by(|left, right| left.0 == right.0) {
-            let first = hits.len() as u32;
-            hits.extend(in_job.chunk_by(|left, right| left.1 == right.1).map(|same| Hit {
-                literal: same[0].1,
-                first_end: same[0].2,
-                last_end: same[same.len() - 1].2,
-            }));
-            jobs[in_job[0].0 as usize].hits = first..hits.len() as u32;
-        }
+        file_matches(&mut self.matches, jobs, hits);
         self.matches.clear();
         joined.jobs.clear();
         joined.bytes.clear();
+    }
+}
+
+/// Turns matches, each a job, a literal and its end, into their jobs' hits.
+#[inline]
+pub(super) fn file_matches(matches: &mut [(u32, u32, u32)], jobs: &mut [Job], hits: &mut Vec<Hit>) {
+    matches.sort_unstable();
+    for in_job in matches.chunk_by(|left, right| left.0 == right.0) {
+        let first = hits.len() as u32;
+        hits.extend(in_job.chunk_by(|left, right| left.1 == right.1).map(|same| Hit {
+            literal: same[0].1,
+            first_end: same[0].2,
+            last_end: same[same.len() - 1].2,
+        }));
+        jobs[in_job[0].0 as usize].hits = first..hits.len() as u32;
     }
 }

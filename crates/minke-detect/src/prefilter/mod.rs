@@ -21,7 +21,9 @@ pub(crate) use self::describe::{Weakness, weakness};
 pub(crate) use self::groups::Groups;
 use self::position::PositionTable;
 use self::trigger::{Bounds, Trigger};
-pub(crate) use self::trigger::{MAX_STREAM_LITERAL, POSITION_REACH, UNBOUNDED, possible_ends};
+pub(crate) use self::trigger::{
+    MAX_STREAM_LITERAL, POSITION_REACH, UNBOUNDED, possible_ends, target_of,
+};
 use crate::compile::{RuleId, Traits};
 
 /// A rule, as a prefilter needs to know it.
@@ -96,6 +98,8 @@ pub(crate) struct Prefilter {
     /// The listeners of literal `i` are `listeners[starts[i]..starts[i + 1]]`.
     starts: Vec<u32>,
     listeners: Vec<Listener>,
+    /// The literals end to end, and for each where it ends and whether it is caseless. A device builds its own tables.
+    literals: (Vec<u8>, Vec<(u32, bool)>),
     positions: PositionTable,
     sizes: HashMap<u32, Vec<RuleId>>,
     standing: Vec<Standing>,
@@ -124,11 +128,14 @@ impl Prefilter {
         }
 
         scanned.sort_by_key(|(literal, _)| (&literal.bytes, literal.caseless));
-        let (mut patterns, mut starts) = (Vec::new(), vec![0]);
+        let (mut patterns, mut starts, mut literals) =
+            (Vec::new(), vec![0], (Vec::new(), Vec::new()));
         for same in
             scanned.chunk_by(|(a, _), (b, _)| (&a.bytes, a.caseless) == (&b.bytes, b.caseless))
         {
             patterns.push(Pattern::new(&same[0].0.bytes).caseless(same[0].0.caseless));
+            literals.0.extend_from_slice(&same[0].0.bytes);
+            literals.1.push((literals.0.len() as u32, same[0].0.caseless));
             starts.push(starts[starts.len() - 1] + same.len() as u32);
         }
         let mut listeners: Vec<Listener> = scanned
@@ -150,7 +157,9 @@ impl Prefilter {
         let positions = PositionTable::new(positioned.into_iter());
         let number = workshop.built.fetch_add(1, Ordering::Relaxed);
         let minds_nothing = !standing.is_empty() || !gated.is_empty() || sizes.contains_key(&0);
+        literals.0.shrink_to_fit();
         Self {
+            literals,
             number,
             matcher,
             minds_nothing,
@@ -165,6 +174,13 @@ impl Prefilter {
 
     pub(crate) fn scans(&self) -> bool {
         self.matcher.is_some()
+    }
+
+    pub(crate) fn literals(&self) -> impl Iterator<Item = (&[u8], bool)> {
+        let (bytes, ends) = &self.literals;
+        ends.iter().scan(0, |start, &(end, caseless)| {
+            Some((&bytes[std::mem::replace(start, end as usize)..end as usize], caseless))
+        })
     }
 
     pub(crate) fn listeners(&self, hit: &Hit) -> &[Listener] {

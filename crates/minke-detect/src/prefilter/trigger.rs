@@ -265,3 +265,11 @@ fn choice<'a>(
     let choice = Choice { target: (inspection.buffer, view), bytes, caseless, bounds, bits, merit };
     (!bytes.is_empty()).then_some(choice)
 }
+
+/// The bytes that a rule's trigger looks at.
+pub(crate) fn target_of<'a>(
+    rule: &'a Rule,
+    compiled: &CompiledRule,
+) -> Option<(Buffer, &'a [Transform])> {
+    choose(rule, compiled).0
+}

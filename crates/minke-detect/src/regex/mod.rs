@@ -93,9 +93,9 @@ impl CompiledRegex {
     }
 }
 
-/// Whether a pattern runs as an automaton.
-pub(crate) fn is_linear(regex: &Regex) -> bool {
-    translate::to_hir(regex, false).is_some()
+/// A pattern with the same matches, if it can run as an automaton.
+pub(crate) fn to_automaton_syntax(regex: &Regex) -> Option<Hir> {
+    translate::to_hir(regex, false)
 }
 
 fn input(subject: &[u8], from: usize, anchored: bool) -> Input<'_> {

@@ -15,7 +15,7 @@ use crate::round::Round;
 use crate::shard::{ShardSet, Shards};
 use crate::shift::{Feed, Shift};
 use crate::worker::{Commons, Worker};
-use crate::{EngineError, Report, Settings, lock};
+use crate::{EngineError, Offload, Report, Settings, lock};
 
 /// Inspects a whole capture. `progress` is told the bytes read so far, and the total if it is known.
 ///
@@ -24,7 +24,7 @@ pub fn inspect(
     capture: &mut Capture,
     database: &Database,
     settings: &Settings,
-    outputs: &Outputs,
+    (outputs, offload): (&Outputs, &Offload),
     mut progress: impl FnMut(u64, Option<u64>) + Send,
 ) -> Result<Report, EngineError> {
     let started = Instant::now();
@@ -32,19 +32,24 @@ pub fn inspect(
     let feed = &Mutex::new(Reader::new(capture, settings, &mut progress));
     let publisher = &Mutex::new(Publisher::new(outputs.writer()));
     let (mut totals, loads) =
-        Shift { database, commons, shards, feed, publisher, watcher: None }.work()?;
+        Shift { database, commons, shards, feed, publisher, offload, watcher: None }.work()?;
 
     let (mut reader, mut publisher) = (lock(feed), lock(publisher));
     totals += reader.finish();
     totals.flows = shards.counters();
     totals.alerts += publisher.counters;
     totals.state_evicted = commons.state_evicted();
-    publisher.writer.stats(reader.now, started.elapsed().as_secs(), &totals.named());
+    let counters = [totals.named(), offload.counters(totals.work.scanned_bytes)].concat();
+    publisher.writer.stats(reader.now, started.elapsed().as_secs(), &counters);
     publisher.writer.flush()?;
     commons.save_datasets(database)?;
     match reader.failure.take() {
         Some(failure) => Err(failure.into()),
-        None => Ok(Report { loads, ..Report::of(&totals, settings) }),
+        None => Ok(Report {
+            loads,
+            gpu: offload.counters(totals.work.scanned_bytes),
+            ..Report::of(&totals, settings)
+        }),
     }
 }
 
@@ -81,9 +86,9 @@ pub fn trace<T: Tracer>(
     let (mut reader, mut round) = (Reader::new(capture, settings, &mut progress), Round::default());
     let mut worker = Worker::<T>::new(database, &commons, &shards, false);
     *worker.tracer() = tracer;
-    while reader.read(&mut round) {
+    while reader.read(&mut round, true) {
         let mut work = worker.track(&round, ShardSet::ALL);
-        work.plan.scan(round.batch.bytes());
+        worker.scan(&round, &mut work, usize::MAX);
         worker.judge(&round, work, &|_| {})?;
     }
     let (tracer, mut totals) = (std::mem::take(worker.tracer()), worker.totals());

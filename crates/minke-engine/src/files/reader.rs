@@ -79,7 +79,12 @@ impl<'a> Reader<'a> {
 }
 
 impl Feed for Reader<'_> {
-    fn read(&mut self, round: &mut Round) -> bool {
+    /// A file is always ahead.
+    fn backlog(&self) -> usize {
+        usize::MAX
+    }
+
+    fn read(&mut self, round: &mut Round, _: bool) -> bool {
         round.batch.clear();
         round.sweep = None;
         while round.batch.frames().is_empty() && round.sweep.is_none() {

@@ -23,7 +23,7 @@ use crate::round::Round;
 use crate::shard::Shards;
 use crate::shift::{Shift, Watcher};
 use crate::worker::Commons;
-use crate::{EngineError, Notice, Report, Settings, lock};
+use crate::{EngineError, Notice, Offload, Report, Settings, lock};
 
 /// How long the end of a run waits for a log that is stalled.
 const PATIENCE_WITH_LOGS: Duration = Duration::from_secs(3);
@@ -40,6 +40,7 @@ struct Handover {
 pub struct Sensor<'a> {
     commons: Commons<'a>,
     shards: Shards,
+    offload: Offload,
     publisher: Mutex<Publisher>,
     outlet: Mutex<Outlet>,
     ports: Arc<[Port]>,
@@ -56,13 +57,14 @@ impl<'a> Sensor<'a> {
     pub fn new(
         inlet: &Inlet,
         outlet: Outlet,
-        database: Database,
+        (database, offload): (Database, Offload),
         settings: &'a Settings,
         outputs: &'a Outputs,
     ) -> Self {
         Self {
             commons: Commons::new(settings, outputs),
             shards: Shards::new(settings),
+            offload,
             publisher: Mutex::new(Publisher::new(outputs.writer())),
             outlet: Mutex::new(outlet),
             ports: inlet.ports(),
@@ -80,10 +82,11 @@ impl<'a> Sensor<'a> {
     /// Inspects until it is [stopped](Self::stop).
     pub fn run(&self, inlet: Inlet) -> Result<Report, EngineError> {
         let feed = &Mutex::new(Reader::new(inlet, self.commons.settings, &self.orders));
-        let Self { commons, shards, publisher, .. } = self;
+        let Self { commons, shards, publisher, offload, .. } = self;
         let worked = loop {
             let work = |database: &Database| {
-                Shift { database, commons, shards, feed, publisher, watcher: Some(self) }.work()
+                Shift { database, commons, shards, feed, publisher, offload, watcher: Some(self) }
+                    .work()
             };
             let outcome = work(&self.database());
             let finished = match outcome {
@@ -102,7 +105,11 @@ impl<'a> Sensor<'a> {
         worked?;
         commons.save_datasets(&self.database())?;
         lock(feed).failure.take().map_or(Ok(()), Err)?;
-        let mut report = Report::of(&self.totals(), commons.settings);
+        let totals = self.totals();
+        let mut report = Report {
+            gpu: offload.counters(totals.work.scanned_bytes),
+            ..Report::of(&totals, commons.settings)
+        };
         report.notices.splice(0..0, self.losses().into_iter().filter(|notice| notice.count > 0));
         Ok(report)
     }
@@ -142,7 +149,9 @@ impl<'a> Sensor<'a> {
         let (usage, [dropped, unsent, lost]) =
             (self.commons.budget.read(), self.losses().map(|notice| notice.count));
         let received: u64 = self.ports.iter().map(|port| port.received.load(Relaxed)).sum();
-        let mut counters = self.totals().named();
+        let totals = self.totals();
+        let mut counters =
+            [totals.named(), self.offload.counters(totals.work.scanned_bytes)].concat();
         counters.extend([
             ("capture.kernel_packets", received + dropped),
             ("capture.kernel_drops", dropped),

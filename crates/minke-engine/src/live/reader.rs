@@ -96,7 +96,11 @@ impl<'a> Reader<'a> {
 }
 
 impl Feed for Reader<'_> {
-    fn read(&mut self, round: &mut Round) -> bool {
+    fn backlog(&self) -> usize {
+        self.inlet.backlog()
+    }
+
+    fn read(&mut self, round: &mut Round, may_wait: bool) -> bool {
         round.batch.clear();
         round.sweep = None;
         while round.batch.frames().is_empty() && round.sweep.is_none() {
@@ -108,8 +112,11 @@ impl Feed for Reader<'_> {
                 self.swept = Instant::now();
                 self.attend();
                 round.sweep = Some(Sweep::Expired(self.clock.believe(Timestamp::now().seconds())));
-            } else {
+            } else if may_wait {
                 self.inlet.fill(&mut round.batch, self.frame_limit, PATIENCE);
+            } else {
+                self.inlet.fill(&mut round.batch, self.frame_limit, Duration::ZERO);
+                break;
             }
         }
         self.dispatcher.dispatch(round);

@@ -1,7 +1,7 @@
 //! The rounds in flight, each worker's queue, and the choice of its next task.
 //!
 //! A queue is also its flows' reorder buffer. Its jobs are tracked in order, scanned by anyone in any
-//! order, and judged in order.
+//! order, a device's lanes included, and judged in order.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -27,10 +27,12 @@ pub(super) struct Ticket {
 }
 
 pub(super) enum Task<R, W, F> {
-    Read(Arc<R>),
+    /// With whether it may wait for input.
+    Read(Arc<R>, bool),
     /// All three passes at once, while the bytes are in the cache: the common case.
     Inspect(Arc<R>, ShardSet),
     Track(Ticket, Arc<R>, ShardSet),
+    TrackForDevice(Ticket, Arc<R>, ShardSet),
     Scan(Ticket, Arc<R>, W),
     Judge(Arc<R>, W),
     Publish(Arc<R>, Vec<F>),
@@ -39,6 +41,8 @@ pub(super) enum Task<R, W, F> {
 enum Stage<W> {
     Queued,
     Tracked(W),
+    /// It waits for a device.
+    Outbound(W),
     Scanned(W),
     /// A worker has it.
     Taken,
@@ -50,6 +54,7 @@ struct Job<W> {
     shards: ShardSet,
     cost: u64,
     is_barrier: bool,
+    is_for_device: bool,
     /// All of it that ranks lower has been judged.
     reached: Rank,
     stage: Stage<W>,
@@ -85,10 +90,12 @@ pub(super) struct Board<R, W, F> {
     spare: Vec<Arc<R>>,
     input: Input,
     is_publishing: bool,
+    /// How many lanes of devices take scans.
+    lanes: usize,
 }
 
 impl<R: Default, W, F> Board<R, W, F> {
-    pub(super) fn new(scheduler: Scheduler, workers: usize) -> Self {
+    pub(super) fn new(scheduler: Scheduler, workers: usize, lanes: usize) -> Self {
         Self {
             shares_scans: scheduler == Scheduler::Optimistic,
             placement: Placement::new(scheduler, workers),
@@ -99,6 +106,7 @@ impl<R: Default, W, F> Board<R, W, F> {
             spare: Vec::new(),
             input: Input::Free,
             is_publishing: false,
+            lanes,
         }
     }
 
@@ -138,6 +146,7 @@ impl<R: Default, W, F> Board<R, W, F> {
                     shards: share.shards,
                     cost: share.backlog - backlog(queue),
                     is_barrier: demand.is_barrier,
+                    is_for_device: demand.is_for_device && !demand.is_barrier && self.lanes > 0,
                     reached: Rank::default(),
                     stage: Stage::Queued,
                 });
@@ -148,6 +157,55 @@ impl<R: Default, W, F> Board<R, W, F> {
 
     pub(super) fn finish_track(&mut self, ticket: Ticket, work: W) {
         self.job(ticket).stage = Stage::Tracked(work);
+    }
+
+    pub(super) fn finish_track_for_device(&mut self, ticket: Ticket, work: W) {
+        self.job(ticket).stage =
+            if self.lanes > 0 { Stage::Outbound(work) } else { Stage::Tracked(work) };
+    }
+
+    /// The cost of all that waits for a device, and whether more can still be read to join it.
+    pub(super) fn outbound(&self) -> (u64, bool) {
+        let waiting =
+            self.queues.iter().flatten().filter(|job| matches!(job.stage, Stage::Outbound(_)));
+        (
+            waiting.map(|job| job.cost).sum(),
+            self.input != Input::Ended && self.flights.len() < ROUNDS_IN_FLIGHT,
+        )
+    }
+
+    /// The oldest of those jobs, up to one that brings their cost to `enough`.
+    pub(super) fn take_outbound(&mut self, enough: u64) -> (Vec<Ticket>, Vec<(Arc<R>, W)>) {
+        let numbered = self
+            .queues
+            .iter_mut()
+            .enumerate()
+            .flat_map(|(owner, queue)| queue.iter_mut().map(move |job| (owner, job)));
+        let mut waiting =
+            Vec::from_iter(numbered.filter(|(_, job)| matches!(job.stage, Stage::Outbound(_))));
+        waiting.sort_by_key(|(_, job)| job.round);
+        let (mut taken, mut cost) = (<(Vec<_>, Vec<_>)>::default(), 0);
+        for (owner, job) in waiting {
+            if cost < enough
+                && let Stage::Outbound(work) = std::mem::replace(&mut job.stage, Stage::Taken)
+            {
+                let round = Arc::clone(&self.flights[(job.round - self.first) as usize].round);
+                taken.extend([(Ticket { owner, round: job.round }, (round, work))]);
+                cost += job.cost;
+            }
+        }
+        taken
+    }
+
+    /// When the last lane has gone, the workers get back what waited for it.
+    pub(super) fn lose_lane(&mut self) {
+        self.lanes -= 1;
+        for job in self.queues.iter_mut().flatten().filter(|_| self.lanes == 0) {
+            job.stage = match std::mem::replace(&mut job.stage, Stage::Taken) {
+                Stage::Outbound(work) => Stage::Tracked(work),
+                other => other,
+            };
+        }
     }
 
     pub(super) fn finish_scan(&mut self, ticket: Ticket, work: W) {
@@ -213,19 +271,22 @@ impl<R: Default, W, F> Board<R, W, F> {
         let job = &mut queue[next?];
         job.stage = Stage::Taken;
         let (round, shards) = (job.round, job.shards);
-        Some(if next == Some(0) && (job.is_barrier || !is_swamped) {
+        Some(if job.is_for_device {
+            Task::TrackForDevice(Ticket { owner: worker, round }, self.round(round), shards)
+        } else if next == Some(0) && (job.is_barrier || !is_swamped) {
             Task::Inspect(self.round(round), shards)
         } else {
             Task::Track(Ticket { owner: worker, round }, self.round(round), shards)
         })
     }
 
-    /// Only a worker with an empty queue reads, since a read may block.
+    /// Only a worker with an empty queue may wait for input. One that waits for a device reads what is there.
     fn readers_turn(&mut self, worker: usize) -> Option<Task<R, W, F>> {
         let may_read = self.input == Input::Free && self.flights.len() < ROUNDS_IN_FLIGHT;
-        (may_read && self.queues[worker].is_empty()).then(|| {
+        let queue = &self.queues[worker];
+        (may_read && queue.front().is_none_or(|job| job.is_for_device)).then(|| {
             self.input = Input::BeingRead;
-            Task::Read(self.spare.pop().unwrap_or_default())
+            Task::Read(self.spare.pop().unwrap_or_default(), queue.is_empty())
         })
     }
 

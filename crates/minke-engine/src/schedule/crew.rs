@@ -16,9 +16,17 @@ use crate::Scheduler;
 /// How long a worker watches for news before it sleeps: about what a wake-up and a read take.
 const PATIENCE: Duration = Duration::from_micros(100);
 
+/// When a lane sends a batch: once it has this cost, or its first job has waited this long.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pace {
+    pub(crate) cost: u64,
+    pub(crate) flush: Duration,
+}
+
 pub(crate) struct Crew<R, W, F> {
     state: Mutex<State<R, W, F>>,
     wake: Condvar,
+    wake_lanes: Condvar,
     /// Counts changes to the board. It changes only under the lock, and is watched without it.
     news: AtomicU64,
     /// Whether each worker has a CPU to itself, so that watching holds up no other.
@@ -34,10 +42,23 @@ struct State<R, W, F> {
 type Guard<'a, R, W, F> = MutexGuard<'a, State<R, W, F>>;
 
 impl<R: Default, W, F> Crew<R, W, F> {
-    pub(crate) fn new(scheduler: Scheduler, workers: usize, may_spin: bool) -> Self {
-        let state =
-            State { board: Board::new(scheduler, workers), sleepers: 0, is_abandoned: false };
-        Self { state: Mutex::new(state), wake: Condvar::new(), news: AtomicU64::new(0), may_spin }
+    pub(crate) fn new(
+        scheduler: Scheduler,
+        (workers, lanes): (usize, usize),
+        may_spin: bool,
+    ) -> Self {
+        let state = State {
+            board: Board::new(scheduler, workers, lanes),
+            sleepers: 0,
+            is_abandoned: false,
+        };
+        Self {
+            state: Mutex::new(state),
+            wake: Condvar::new(),
+            wake_lanes: Condvar::new(),
+            news: AtomicU64::new(0),
+            may_spin,
+        }
     }
 
     /// Works until all is judged or any worker fails, and says how long it had nothing to do.
@@ -73,9 +94,47 @@ impl<R: Default, W, F> Crew<R, W, F> {
         Ok(idle.get())
     }
 
+    /// Serves as a device's lane until the work is over. `scan` must finish every scan that it is given,
+    /// and says whether the lane can take more.
+    pub(crate) fn serve_lane(&self, pace: Pace, mut scan: impl FnMut(&mut [(Arc<R>, W)]) -> bool) {
+        let (mut state, mut since) = (self.lock(), None);
+        while !state.is_abandoned {
+            let (cost, may_grow) = state.board.outbound();
+            since = (cost > 0).then(|| since.unwrap_or_else(Instant::now));
+            state = match since.map(|since| pace.flush.saturating_sub(since.elapsed())) {
+                None => self.wake_lanes.wait(state).unwrap_or_else(PoisonError::into_inner),
+                Some(left) if may_grow && cost < pace.cost && !left.is_zero() => {
+                    self.wake_lanes
+                        .wait_timeout(state, left)
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .0
+                }
+                Some(_) => {
+                    let (tickets, mut jobs) = state.board.take_outbound(pace.cost);
+                    drop(state);
+                    let goes_on = scan(&mut jobs);
+                    let finished = Vec::from_iter(
+                        tickets.into_iter().zip(jobs).map(|(ticket, (_, work))| (ticket, work)),
+                    );
+                    let mut state = self.change(|board| {
+                        finished
+                            .into_iter()
+                            .for_each(|(ticket, work)| board.finish_scan(ticket, work))
+                    });
+                    if !goes_on {
+                        return state.board.lose_lane();
+                    }
+                    since = None;
+                    state
+                }
+            };
+        }
+    }
+
     /// Makes every worker stop after its present task.
     pub(crate) fn abandon(&self) {
         self.change(|_| {}).is_abandoned = true;
+        self.wake_lanes.notify_all();
     }
 
     /// Each task lets go of its round before it reports, so a round that has landed has no users.
@@ -90,16 +149,24 @@ impl<R: Default, W, F> Crew<R, W, F> {
         S: Stages<Round = R, Work = W, Findings = F>,
     {
         let (round, work) = match task {
-            Task::Read(mut round) => {
+            Task::Read(mut round, may_wait) => {
                 let mut demand = Demand::new();
                 let blank = Arc::get_mut(&mut round).expect("a spare round has no users");
-                let demand = stages.read(blank, &mut demand).then_some(&demand);
+                let demand = stages.read(blank, &mut demand, may_wait).then_some(&demand);
                 return Ok(self.change(|board| board.finish_read(round, demand)));
             }
             Task::Track(ticket, round, shards) => {
                 let work = stages.track(&round, shards);
                 drop(round);
                 return Ok(self.change(|board| board.finish_track(ticket, work)));
+            }
+            Task::TrackForDevice(ticket, round, shards) => {
+                let mut work = stages.track(&round, shards);
+                stages.begin_scan(&round, &mut work);
+                drop(round);
+                let state = self.change(|board| board.finish_track_for_device(ticket, work));
+                self.wake_lanes.notify_all();
+                return Ok(state);
             }
             Task::Scan(ticket, round, mut work) => {
                 stages.scan(&round, &mut work);

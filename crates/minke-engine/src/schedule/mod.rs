@@ -10,7 +10,7 @@ mod placement;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::crew::Crew;
+pub(crate) use self::crew::{Crew, Pace};
 pub(crate) use self::placement::Demand;
 use crate::shard::ShardSet;
 
@@ -27,12 +27,16 @@ pub(crate) trait Stages {
     type Error;
 
     /// Makes the next round, and notes the shards that it needs. False at the end of the input.
-    fn read(&mut self, round: &mut Self::Round, demand: &mut Demand) -> bool;
+    /// Unless it `may_wait`, the round may be empty.
+    fn read(&mut self, round: &mut Self::Round, demand: &mut Demand, may_wait: bool) -> bool;
 
     fn track(&mut self, round: &Self::Round, shards: ShardSet) -> Self::Work;
 
     /// Touches no shard, so any worker may do it.
     fn scan(&mut self, round: &Self::Round, work: &mut Self::Work);
+
+    /// Does the part of a scan that is not worth sending to a device.
+    fn begin_scan(&mut self, round: &Self::Round, work: &mut Self::Work);
 
     /// `wait` returns once everything before a rank, in this round or an earlier one, is judged.
     fn judge(

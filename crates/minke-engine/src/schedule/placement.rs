@@ -9,19 +9,29 @@ pub(crate) struct Demand {
     shards: ShardSet,
     /// A guess at the work in each of `shards`.
     costs: [u64; SHARDS],
+    total: u64,
     /// Whether its judging changes flow tables, so that no later round may be tracked first.
     pub(crate) is_barrier: bool,
+    /// Whether a device should scan it.
+    pub(crate) is_for_device: bool,
 }
 
 impl Demand {
     pub(crate) fn new() -> Self {
-        Self { shards: ShardSet::default(), costs: [0; SHARDS], is_barrier: false }
+        Self {
+            shards: ShardSet::default(),
+            costs: [0; SHARDS],
+            total: 0,
+            is_barrier: false,
+            is_for_device: false,
+        }
     }
 
     #[inline]
     pub(crate) fn add(&mut self, shard: ShardId, cost: u64) {
         self.shards.insert(shard);
         self.costs[usize::from(shard)] += cost;
+        self.total += cost;
     }
 }
 
@@ -52,6 +62,7 @@ impl Placement {
     /// Adds each shard of `demand` to one worker's share.
     pub(super) fn place(&mut self, round: u64, demand: &Demand, shares: &mut [Share]) {
         if let [only] = shares {
+            only.backlog += demand.total;
             return only.shards = demand.shards;
         }
         // Shards with packets in a queue must follow them. The others then fill the gaps.

@@ -50,6 +50,7 @@ struct World {
 struct Seen {
     moves: AtomicUsize,
     shared_scans: AtomicUsize,
+    offloaded_scans: AtomicUsize,
 }
 
 struct Model {
@@ -65,9 +66,10 @@ impl Stages for Model {
     type Findings = Vec<Packet>;
     type Error = ();
 
-    fn read(&mut self, round: &mut Round, demand: &mut Demand) -> bool {
+    fn read(&mut self, round: &mut Round, demand: &mut Demand, _: bool) -> bool {
         let Some(next) = self.world.lock().unwrap().unread.pop() else { return false };
         next.packets.iter().for_each(|packet| demand.add(packet.flow, 1));
+        demand.is_for_device = thread_rng().gen_bool(0.7);
         (demand.is_barrier, *round) = (next.is_barrier, next);
         true
     }
@@ -86,6 +88,8 @@ impl Stages for Model {
         work.scans += 1;
         self.seen.shared_scans.fetch_add(usize::from(work.owner != self.worker), Relaxed);
     }
+
+    fn begin_scan(&mut self, _: &Round, _: &mut Work) {}
 
     fn judge(
         &mut self,
@@ -144,18 +148,31 @@ fn traffic() -> Vec<Round> {
     (0..7).map(round).collect()
 }
 
-fn run_crew(scheduler: Scheduler, seen: &Arc<Seen>, fails_at: Option<u64>) {
+fn run_crew(scheduler: Scheduler, seen: &Arc<Seen>, fails_at: Option<u64>, lanes: usize) {
     let (rounds, workers) = (traffic(), thread_rng().gen_range(1..=3));
     let packets: Vec<Packet> = rounds.iter().flat_map(|round| round.packets.clone()).collect();
     let unread = rounds.into_iter().rev().collect();
     let world = Arc::new(Mutex::new(World { unread, ..World::default() }));
-    let crew = Arc::new(Crew::new(scheduler, workers, false));
+    let crew = Arc::new(Crew::new(scheduler, (workers, lanes), false));
     let start = |worker| {
         let mut model = Model { worker, world: world.clone(), seen: seen.clone(), fails_at };
         let crew = crew.clone();
         thread::spawn(move || crew.work(worker, &mut model))
     };
     let threads: Vec<_> = (0..workers).map(start).collect();
+    let start_lane = |_| {
+        let (crew, seen) = (crew.clone(), seen.clone());
+        let scan = move |jobs: &mut [(Arc<Round>, Work)]| {
+            thread::sleep(std::time::Duration::ZERO);
+            jobs.iter_mut().for_each(|(_, work)| work.scans += 1);
+            seen.offloaded_scans.fetch_add(jobs.len(), Relaxed);
+            thread_rng().gen_bool(0.7)
+        };
+        thread::spawn(move || {
+            crew.serve_lane(super::Pace { cost: 3, flush: std::time::Duration::ZERO }, scan)
+        })
+    };
+    Vec::from_iter((0..lanes).map(start_lane)).into_iter().for_each(|lane| lane.join().unwrap());
     let failures = threads.into_iter().filter_map(|thread| thread.join().unwrap().err()).count();
     if fails_at.is_some_and(|number| number < packets.len() as u64) {
         return assert_eq!(failures, 1);
@@ -174,14 +191,19 @@ fn run_crew(scheduler: Scheduler, seen: &Arc<Seen>, fails_at: Option<u64>) {
 
 /// Says whether any flow moved, and whether any scan was shared.
 fn explore(scheduler: Scheduler, fails_at: Option<u64>) -> (bool, bool) {
+    let seen = explore_with(0, scheduler, fails_at);
+    (seen.moves.load(Relaxed) > 0, seen.shared_scans.load(Relaxed) > 0)
+}
+
+fn explore_with(lanes: usize, scheduler: Scheduler, fails_at: Option<u64>) -> Arc<Seen> {
     let seen = Arc::<Seen>::default();
     let model = || {
         let seen = seen.clone();
-        move || run_crew(scheduler, &seen, fails_at)
+        move || run_crew(scheduler, &seen, fails_at, lanes)
     };
     Runner::new(RandomScheduler::new_from_seed(1, 500), Config::new()).run(model());
     Runner::new(PctScheduler::new_from_seed(1, 4, 500), Config::new()).run(model());
-    (seen.moves.load(Relaxed) > 0, seen.shared_scans.load(Relaxed) > 0)
+    seen
 }
 
 #[test]
@@ -202,4 +224,11 @@ fn optimistic_shares_scans_and_judges_them_in_order() {
 #[test]
 fn a_worker_that_fails_leaves_no_other_waiting() {
     assert!(explore(Scheduler::Optimistic, Some(6)).1);
+}
+
+#[test]
+fn lanes_that_may_be_lost_scan_each_job_once_and_leave_the_order_alone() {
+    for scheduler in [Scheduler::Hash, Scheduler::Optimistic] {
+        assert!(explore_with(2, scheduler, None).offloaded_scans.load(Relaxed) > 0);
+    }
 }

@@ -69,8 +69,14 @@ pub fn run(database: &Database, pcap: Pcap, settings: &Settings, batch_size: usi
     let mut capture = Capture::from_reader("test.pcap", Cursor::new(pcap.into_bytes())).unwrap();
     let mut settings = settings.clone();
     settings.threading.batch_size = batch_size.try_into().unwrap();
-    let report =
-        minke_engine::inspect(&mut capture, database, &settings, &outputs, |_, _| {}).unwrap();
+    let report = minke_engine::inspect(
+        &mut capture,
+        database,
+        &settings,
+        (&outputs, &minke_engine::Offload::off()),
+        |_, _| {},
+    )
+    .unwrap();
     let log = std::fs::read_to_string(directory.path().join("eve.json")).unwrap();
     Outcome {
         records: log.lines().map(|line| serde_json::from_str(line).unwrap()).collect(),

@@ -4,6 +4,7 @@
 //! takes its value from the tree, and what no key took is `ignored`.
 
 mod destination;
+mod gpu;
 mod ignored;
 mod inspection;
 mod key;
@@ -108,5 +109,5 @@ impl Configuration {
 }
 
 fn all_keys() -> impl Iterator<Item = &'static Key> {
-    [rules::KEYS, inspection::KEYS, sensor::KEYS, outputs::KEYS].into_iter().flatten()
+    [rules::KEYS, inspection::KEYS, gpu::KEYS, sensor::KEYS, outputs::KEYS].into_iter().flatten()
 }

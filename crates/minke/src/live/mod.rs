@@ -67,12 +67,14 @@ pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCo
     let (inlet, outlet) = minke_capture::live::open(&sources, manner)?;
     identity.assume(matches!(sources, Sources::Queues { .. }))?;
 
+    // A driver starts threads of its own.
+    let offload = crate::gpu::open(&config.engine.gpu, &rules.database, console)?;
     // Logs are opened without privileges, as they will be when they are rotated.
     let names = Vec::from_iter(inlet.ports().iter().map(|port| port.name.clone()));
     let outputs = &*Box::leak(Box::new(Outputs::open_live(&logs, names.clone())?));
     let message_log = daemon.as_ref().map(|_| config.log_folder.join(&wanted.message_log));
     let service = &*Box::leak(Box::new(Service {
-        sensor: Sensor::new(&inlet, outlet, rules.database, &config.engine, outputs),
+        sensor: Sensor::new(&inlet, outlet, (rules.database, offload), &config.engine, outputs),
         loaded: Loaded::now(rules.report).into(),
         reloading: ().into(),
         method: sources::method_of(&sources),

@@ -11,9 +11,6 @@ use super::walk::{Opened, Walk};
 use crate::console::{Console, counted};
 use crate::progress::Progress;
 
-/// Small enough to be searched from the cache that it was read into.
-const BLOCK_BYTES: usize = 256 << 10;
-
 pub struct Blocks {
     cursor: Mutex<Cursor>,
     /// From the start of one block to the start of the next.
@@ -54,7 +51,12 @@ struct Cursor {
 }
 
 impl Blocks {
-    pub fn new(walk: Walk, longest_pattern: usize, shows_progress: bool, console: Console) -> Self {
+    pub fn new(
+        walk: Walk,
+        (block_bytes, longest_pattern): (usize, usize),
+        shows_progress: bool,
+        console: Console,
+    ) -> Self {
         let overlap = longest_pattern.saturating_sub(1);
         let cursor = Cursor {
             total: walk.length(),
@@ -67,7 +69,7 @@ impl Blocks {
             failed: false,
             console,
         };
-        Self { cursor: Mutex::new(cursor), step: BLOCK_BYTES.max(4 * overlap), overlap }
+        Self { cursor: Mutex::new(cursor), step: block_bytes.max(4 * overlap), overlap }
     }
 
     /// Reads the next block into `buffer`. What cannot be read is reported and passed over.

@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::ops::{ControlFlow, Range};
 
-use minke_match::Matcher;
 use minke_output::inert;
 
 use super::blocks::{Block, Blocks};
 use super::ordered::{Closed, OrderedOutput};
+use super::searcher::Searcher;
 use crate::pattern_list::{Format, Listed, PatternList};
 
 /// The most occurrences that are sorted at a time, unless more start at one offset.
@@ -17,7 +17,7 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// The work of one thread.
 pub struct Lister<'a> {
-    matcher: &'a Matcher,
+    searcher: Searcher<'a>,
     style: Style<'a>,
     output: &'a OrderedOutput,
     /// Start and pattern.
@@ -35,8 +35,8 @@ pub struct Style<'a> {
 }
 
 impl<'a> Lister<'a> {
-    pub fn new(matcher: &'a Matcher, style: Style<'a>, output: &'a OrderedOutput) -> Self {
-        Self { matcher, style, output, hits: Vec::new(), text: Vec::new(), found: 0 }
+    pub fn new(searcher: Searcher<'a>, style: Style<'a>, output: &'a OrderedOutput) -> Self {
+        Self { searcher, style, output, hits: Vec::new(), text: Vec::new(), found: 0 }
     }
 
     /// Lists blocks until they or the output end, and returns how many occurrences it found.
@@ -77,10 +77,10 @@ impl<'a> Lister<'a> {
     /// Gathers the occurrences that start in `starts`, or breaks if they are too many.
     fn collect(&mut self, bytes: &[u8], starts: Range<usize>) -> ControlFlow<()> {
         self.hits.clear();
-        let reach = bytes.len().min(starts.end + self.matcher.longest_pattern() - 1);
-        self.matcher.try_for_each(&bytes[starts.start..reach], |hit| {
-            if hit.start() < starts.len() {
-                self.hits.push((starts.start + hit.start(), hit.pattern()));
+        let reach = bytes.len().min(starts.end + self.searcher.longest_pattern() - 1);
+        self.searcher.try_for_each(&bytes[starts.start..reach], |start, pattern| {
+            if start < starts.len() {
+                self.hits.push((starts.start + start, pattern));
             }
             let too_many = self.hits.len() > MAX_HITS && starts.len() > 1;
             if too_many { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -6,25 +6,33 @@
 mod blocks;
 mod listing;
 mod ordered;
+mod searcher;
 mod walk;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::ops::ControlFlow;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 
 use clap::Args;
+use minke_gpu::{Device, Kernel, Session, Tuning};
 use minke_match::{Algorithm, Matcher};
 
 use self::blocks::Blocks;
 use self::listing::{Lister, Style};
 use self::ordered::OrderedOutput;
+use self::searcher::{Means, Searcher};
 use self::walk::Walk;
 use crate::Failure;
 use crate::console::Console;
 use crate::pattern_file::PatternFile;
+
+/// Small enough to be searched from the cache that it was read into.
+const BLOCK_BYTES: usize = 256 << 10;
+const LARGEST_DEVICE_BLOCK: u64 = 64 << 20;
 
 #[derive(Debug, Args)]
 #[command(
@@ -48,6 +56,11 @@ pub struct Scan {
     /// How many threads search [default: one for each CPU that minke may run on]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    /// Where to search
+    #[arg(long, value_name = "KIND", default_value = "cpu", value_parser = ["cpu", "opencl"])]
+    device: String,
+    #[command(flatten)]
+    keys: crate::gpu::Keys,
 }
 
 /// Exits as grep does.
@@ -60,8 +73,19 @@ pub fn run(scan: &Scan, console: Console) -> ExitCode {
 
 fn search(scan: &Scan, console: Console) -> Result<ExitCode, Failure> {
     let list = scan.patterns.load(console)?;
-    let matcher =
-        Matcher::builder().algorithm(scan.algorithm).build(scan.patterns.patterns(&list))?;
+    let opened = (scan.device == "opencl").then(|| open_device(scan, console)).transpose()?;
+    let (device, block_bytes) = opened.unwrap_or((None, BLOCK_BYTES));
+    let algorithm = if device.is_some() { Algorithm::default() } else { scan.algorithm };
+    let matcher = Matcher::builder().algorithm(algorithm).build(scan.patterns.patterns(&list))?;
+    let warn = |error: &_| searcher::warn(error, console);
+    let session = device.as_ref().and_then(|device| Session::new(device).inspect_err(warn).ok());
+    let device = session.as_ref().and_then(|session| {
+        Some((
+            session,
+            session.add_literals(&scan.patterns.literals(&list)).inspect_err(warn).ok()?,
+        ))
+    });
+    let means = Means { list: &list, matcher: &matcher, device, is_lost: false.into(), console };
     let threads = match scan.threads {
         Some(threads) => threads.into(),
         None => thread::available_parallelism().map_or(1, usize::from),
@@ -71,17 +95,19 @@ fn search(scan: &Scan, console: Console) -> Result<ExitCode, Failure> {
     let mut stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     let walk = Walk::new(&scan.paths, stdout.metadata().ok());
     let shows_progress = scan.count || !stdout.is_terminal();
-    let blocks = Blocks::new(walk, matcher.longest_pattern(), shows_progress, console);
+    let blocks =
+        Blocks::new(walk, (block_bytes, matcher.longest_pattern()), shows_progress, console);
 
     let (found, written) = if scan.count {
-        let found = sum_over_threads(threads, || count(&matcher, &blocks));
+        let found = sum_over_threads(threads, || count(means.searcher(), &blocks));
         blocks.finish();
         (found, stdout.write_all(format!("{found}\n").as_bytes()))
     } else {
         let style = Style { list: &list, format: scan.patterns.format(), json: scan.json };
         let output = OrderedOutput::new(stdout);
-        let found =
-            sum_over_threads(threads, || Lister::new(&matcher, style, &output).run(&blocks));
+        let found = sum_over_threads(threads, || {
+            Lister::new(means.searcher(), style, &output).run(&blocks)
+        });
         blocks.finish();
         (found, output.finish())
     };
@@ -94,11 +120,36 @@ fn search(scan: &Scan, console: Console) -> Result<ExitCode, Failure> {
     }
 }
 
-fn count(matcher: &Matcher, blocks: &Blocks) -> u64 {
+/// The device, unless its kernels do not build, and the size of its blocks.
+fn open_device(scan: &Scan, console: Console) -> Result<(Option<Device>, usize), Failure> {
+    let (settings, description) = scan.keys.choose()?;
+    let kernel =
+        match Kernel::NAMED.into_iter().find(|(name, _)| *name == scan.algorithm.to_string()) {
+            Some((_, kernel)) => kernel,
+            None if scan.algorithm == Algorithm::default() => settings.tuning.kernel,
+            None => {
+                return Err(format!(
+                    "{} has no kernel: on a device, use aho-corasick, pfac, dfc or hybrid",
+                    scan.algorithm
+                )
+                .into());
+            }
+        };
+    let device = Device::open(&description, &Tuning { kernel, ..settings.tuning }, settings.fault);
+    Ok((
+        device.inspect_err(|error| searcher::warn(error, console)).ok(),
+        settings.batch_bytes.min(LARGEST_DEVICE_BLOCK) as usize,
+    ))
+}
+
+fn count(mut searcher: Searcher, blocks: &Blocks) -> u64 {
     let mut buffer = Vec::new();
     let mut count = 0;
     while let Some(block) = blocks.next(&mut buffer) {
-        matcher.for_each(block.bytes, |hit| count += u64::from(hit.start() < block.own));
+        let _ = searcher.try_for_each(block.bytes, |start, _| {
+            count += u64::from(start < block.own);
+            ControlFlow::Continue(())
+        });
     }
     count
 }
