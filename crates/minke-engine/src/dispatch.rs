@@ -9,6 +9,7 @@ use minke_net::{Defragmenter, Extent, Packet, Undecoded};
 use crate::counters::{PacketCounters, Totals};
 use crate::round::{Arrival, Round};
 use crate::shard::ShardId;
+use crate::talkers::PeriodClock;
 use crate::{Checksums, Settings};
 
 /// How many tunnels and fragmented datagrams may be wrapped around a packet.
@@ -22,6 +23,7 @@ pub(crate) struct Dispatcher<'a> {
     checksums: Checksums,
     defragmenter: Defragmenter,
     datagram: Vec<u8>,
+    periods: Option<PeriodClock>,
     pub(crate) counters: PacketCounters,
 }
 
@@ -33,6 +35,7 @@ impl<'a> Dispatcher<'a> {
             checksums: settings.checksums,
             defragmenter,
             datagram: Vec::new(),
+            periods: PeriodClock::new(&settings.talkers),
             counters: PacketCounters::default(),
         }
     }
@@ -42,6 +45,7 @@ impl<'a> Dispatcher<'a> {
         round.datagrams.clear();
         round.arrivals.clear();
         round.shards.clear();
+        self.periods.iter_mut().for_each(|clock| clock.mark(round));
         for index in 0..round.batch.frames().len() {
             let frame = &round.batch.frames()[index];
             self.counters.frames += 1;

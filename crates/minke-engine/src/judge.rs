@@ -7,7 +7,7 @@ use minke_detect::{
     Database, Ends, Evaluator, FlowFacts, FlowMemory, Plan, SharedMemory, Subject, Tracer, Turn,
 };
 use minke_net::{Direction, Packet, Transport};
-use minke_output::{Connection, FlowTotals};
+use minke_output::{Connection, FlowEnd, FlowTotals};
 use minke_proto::{Context, Recognition};
 
 use crate::lock;
@@ -15,6 +15,7 @@ use crate::outbox::{Alerted, Outbox};
 use crate::round::Round;
 use crate::schedule::Rank;
 use crate::shard::Hand;
+use crate::talkers::Counter;
 use crate::track::{Occasion, Work, ends_of};
 use crate::worker::Commons;
 
@@ -24,6 +25,7 @@ pub(crate) struct Judge<'a, T> {
     pub(crate) blocked: u64,
     memory: &'a Mutex<SharedMemory>,
     inline: bool,
+    counter: Option<Counter<'a>>,
 }
 
 /// One occasion's claim on the memory that spans flows. Few ever make it.
@@ -46,7 +48,15 @@ impl Turn for Claim<'_> {
 impl<'a, T: Tracer> Judge<'a, T> {
     pub(crate) fn new(database: &'a Database, commons: &'a Commons, outbox: Outbox<'a>) -> Self {
         let (inline, memory) = (commons.settings.inline, &commons.memory);
-        Self { evaluator: Evaluator::new(database, inline), outbox, blocked: 0, memory, inline }
+        let counter = commons.talkers.map(Counter::new);
+        Self {
+            evaluator: Evaluator::new(database, inline),
+            outbox,
+            blocked: 0,
+            memory,
+            inline,
+            counter,
+        }
     }
 
     /// Judges each occasion of `work`. The parts of finished transactions go back to `parsers`.
@@ -58,9 +68,17 @@ impl<'a, T: Tracer> Judge<'a, T> {
         parsers: &mut Context,
         wait: &dyn Fn(Rank),
     ) {
-        let mut steps_start = 0;
+        if let Some(counter) = self.counter.as_mut().filter(|_| round.sweep.is_some()) {
+            counter.enter((round, 0), Rank::default(), wait, &mut self.outbox);
+        }
+        let (mut steps_start, mut shares) = (0, &work.shares[..]);
         for (index, occasion) in work.occasions.iter().enumerate() {
             prefetch_after(round, &work.occasions[index..]);
+            if let (Some(counter), Some(arrival)) = (&mut self.counter, occasion.arrival) {
+                let frame = round.arrivals[arrival as usize].frame;
+                counter.enter((round, frame), occasion.rank, wait, &mut self.outbox);
+                counter.count(round, arrival, &mut shares);
+            }
             let steps = (&work.plan, steps_start..occasion.steps_end);
             steps_start = occasion.steps_end;
             if let (Some(_), Some(flow)) = (occasion.arrival, &occasion.flow)
@@ -74,7 +92,13 @@ impl<'a, T: Tracer> Judge<'a, T> {
             self.judge_occasion(hand, (round, occasion), steps, parsers, claim);
             if let (None, Some(ended)) = (occasion.arrival, &occasion.flow) {
                 let (flow, state) = hand[ended.shard].flows.release(ended.index);
-                self.outbox.flow(&flow, name_of(ended.facts.recognition), state.alerted);
+                let labels = state.names.as_ref().map_or(&[][..], |names| &names.labels);
+                let end = FlowEnd {
+                    application: name_of(ended.facts.recognition),
+                    labels,
+                    alerted: false,
+                };
+                self.outbox.flow(&flow, end, state.alerted);
             }
         }
         self.outbox.seal();
@@ -173,6 +197,7 @@ impl<'a, T: Tracer> Judge<'a, T> {
                 from_stream: alert.stream.is_some(),
                 frame: frame.map(|frame| (frame.link, batch.bytes_of(frame))),
                 tunnel: outer.map(connection_of),
+                talker: None,
             };
             self.outbox.alert(&record, alert.tally, alerted);
         };

@@ -19,19 +19,32 @@ mod schedule;
 mod settings;
 mod shard;
 mod shift;
+mod talkers;
 mod track;
 mod worker;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use minke_capture::CaptureError;
-use minke_output::OutputError;
+use minke_output::{OutputError, Outputs};
 
 pub use files::{Traced, inspect, trace};
 pub use live::Sensor;
 pub use offload::{GpuMode, GpuNews, GpuSettings, Offload, Thresholds as QueueThresholds};
 pub use report::{Load, Notice, Report};
 pub use settings::{Checksums, Guard, Scheduler, Settings, Threading};
+pub use talkers::{By, Labels, RateLimit, TalkerSettings, Talkers};
+
+/// What a run works with, beside its rules and settings.
+#[derive(Clone, Copy)]
+pub struct Equipment<'a> {
+    /// The logs.
+    pub outputs: &'a Outputs,
+    /// The devices, if any.
+    pub offload: &'a Offload,
+    /// The sketches, if the settings enable them.
+    pub talkers: Option<&'a Talkers>,
+}
 
 /// Why a run stopped before the end of its input.
 #[derive(Debug, thiserror::Error)]

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use minke_detect::{Tally, Thresholds};
 use minke_net::Flow;
-use minke_output::{Alert, HeldLines, Parcel, Writer};
+use minke_output::{Alert, FlowEnd, HeldLines, Parcel, Writer};
 
 use crate::lock;
 use crate::schedule::Rank;
@@ -97,17 +97,12 @@ impl<'a> Outbox<'a> {
         }
     }
 
-    pub(crate) fn flow(
-        &mut self,
-        flow: &Flow,
-        application: Option<&'static str>,
-        alerted: Alerted,
-    ) {
+    pub(crate) fn flow(&mut self, flow: &Flow, end: FlowEnd, alerted: Alerted) {
         self.seal();
-        self.writer.flow(flow, application, alerted.surely);
+        self.writer.flow(flow, FlowEnd { alerted: alerted.surely, ..end });
         if let Some(held) = self.held.as_mut().filter(|_| alerted.perhaps) {
             let otherwise = self.writer.hold(&mut held.lines);
-            self.writer.flow(flow, application, true);
+            self.writer.flow(flow, FlowEnd { alerted: true, ..end });
             self.hold(Proviso::Alerted { flow: flow.id(), otherwise });
         }
     }

@@ -4,6 +4,7 @@ use minke_capture::{Batch, Frame};
 use minke_net::{Anomalies, Extent, Packet};
 
 use crate::shard::{ShardId, ShardSet};
+use crate::talkers::Period;
 
 /// A batch of frames and the packets in them, or else a sweep. It is refilled, never reallocated.
 #[derive(Debug, Default)]
@@ -16,6 +17,8 @@ pub(crate) struct Round {
     /// The shard of each arrival, kept apart so that a worker reads only its own arrivals.
     pub(crate) shards: Vec<ShardId>,
     pub(crate) sweep: Option<Sweep>,
+    /// If talkers are counted: each period of its frames, with the index of the first.
+    pub(crate) periods: Vec<(u32, Period)>,
 }
 
 /// Which flows end.

@@ -34,6 +34,10 @@ pub struct Settings {
     pub threading: Threading,
     /// How OpenCL devices share it.
     pub gpu: crate::GpuSettings,
+    /// How talkers are counted.
+    pub talkers: crate::TalkerSettings,
+    /// The lists of domains that label flows.
+    pub labels: Arc<crate::Labels>,
 }
 
 /// An inline sensor drops segments that contradict their stream. This says what it does with a connection

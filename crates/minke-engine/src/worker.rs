@@ -14,7 +14,7 @@ use crate::round::{Round, Sweep};
 use crate::schedule::Rank;
 use crate::shard::{Hand, ShardId, ShardSet, Shards};
 use crate::track::{Tracker, Work};
-use crate::{GpuSettings, Settings, lock};
+use crate::{GpuSettings, Settings, Talkers, lock};
 
 /// The flows that are closed together. Closing a million at once would hold all their last buffers.
 const FLOWS_CLOSED_AT_ONCE: usize = 256;
@@ -23,15 +23,20 @@ const FLOWS_CLOSED_AT_ONCE: usize = 256;
 pub(crate) struct Commons<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) outputs: &'a Outputs,
+    pub(crate) talkers: Option<&'a Talkers>,
     pub(crate) budget: Budget,
     pub(crate) memory: Mutex<SharedMemory>,
     pub(crate) thresholds: Mutex<Thresholds>,
 }
 
 impl<'a> Commons<'a> {
-    pub(crate) fn new(settings: &'a Settings, outputs: &'a Outputs) -> Self {
+    pub(crate) fn new(
+        settings: &'a Settings,
+        outputs: &'a Outputs,
+        talkers: Option<&'a Talkers>,
+    ) -> Self {
         let (budget, memory, thresholds) = Default::default();
-        Self { settings, outputs, budget, memory, thresholds }
+        Self { settings, outputs, talkers, budget, memory, thresholds }
     }
 
     pub(crate) fn state_evicted(&self) -> u64 {

@@ -15,6 +15,8 @@ pub struct OutputConfig {
     pub packets: Option<LogFile>,
     /// Whether to print alerts on standard output.
     pub terminal: bool,
+    /// Whether to remember the last few alerts.
+    pub recent: bool,
     /// The folder for the files that `filestore` keeps.
     pub file_store: Option<PathBuf>,
     /// The folder for the certificates that `tls.store` keeps.
@@ -102,6 +104,8 @@ pub struct EveConfig {
     pub flows: bool,
     /// Whether counters get `stats` records.
     pub stats: bool,
+    /// Whether the heaviest keys of each window get `talkers` records.
+    pub talkers: bool,
 }
 
 impl EveConfig {
@@ -118,6 +122,7 @@ impl EveConfig {
             files: false,
             flows: false,
             stats: false,
+            talkers: false,
         }
     }
 
@@ -132,6 +137,7 @@ impl EveConfig {
             files: true,
             flows: true,
             stats: true,
+            talkers: true,
             ..Self::empty(file)
         }
     }

@@ -1,9 +1,12 @@
 //! What the engine reports.
 
+use std::sync::Arc;
+
 use minke_capture::{LinkType, Timestamp};
 use minke_net::{Address, Direction, Flow, IpVersion, PerDirection};
 use minke_proto::Transaction;
 use minke_rules::model::{Action, Rule, Stored};
+use serde::{Deserialize, Serialize};
 
 /// Who talks to whom, seen in one direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +70,47 @@ impl FlowTotals {
     }
 }
 
+/// What the engine adds to a flow's own account of itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FlowEnd<'a> {
+    /// Its application protocol.
+    pub application: Option<&'static str>,
+    /// The lists that its names were on.
+    pub labels: &'a [Arc<str>],
+    /// Whether it had an alert.
+    pub alerted: bool,
+}
+
+/// An address, a port, a name or a label, and at least what it has carried.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Talker {
+    /// Which one.
+    pub key: String,
+    /// Its packets.
+    pub packets: u64,
+    /// Their length on the wire.
+    pub bytes: u64,
+    /// The most by which `packets` is too high.
+    pub packets_error: u64,
+    /// The same for `bytes`.
+    pub bytes_error: u64,
+}
+
+/// The heaviest keys of one kind, over some time.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ranking {
+    /// The kind of key.
+    pub by: String,
+    /// When counting began, in seconds since 1970.
+    pub since: u64,
+    /// The packets of all keys.
+    pub packets: u64,
+    /// Their bytes.
+    pub bytes: u64,
+    /// The heaviest first.
+    pub top: Vec<Talker>,
+}
+
 /// A rule's match.
 #[derive(Clone, Copy, Debug)]
 pub struct Alert<'a> {
@@ -100,6 +144,8 @@ pub struct Alert<'a> {
     pub frame: Option<(LinkType, &'a [u8])>,
     /// The tunnel that carried it.
     pub tunnel: Option<Connection>,
+    /// The key that passed a rate, if that is what the alert is about.
+    pub talker: Option<&'a Talker>,
 }
 
 impl Alert<'_> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::destination::Destination;
+use crate::recent::Recent;
 use crate::spool::Spool;
 use crate::{LogFile, packets};
 
@@ -40,6 +41,7 @@ pub(crate) enum Sink {
     /// Writers wait for it, and a failure ends the run.
     Direct(Mutex<Destination>),
     Spooled(Arc<Spool>),
+    Recent(Recent),
 }
 
 /// What a log holds.
@@ -67,6 +69,10 @@ impl Sink {
     fn write(&self, records: &[u8]) -> Result<(), OutputError> {
         let mut destination = match self {
             Self::Direct(destination) => destination.lock().unwrap_or_else(PoisonError::into_inner),
+            Self::Recent(recent) => {
+                recent.push(records);
+                return Ok(());
+            }
             Self::Spooled(spool) => {
                 spool.push(records);
                 return Ok(());

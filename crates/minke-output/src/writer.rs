@@ -15,8 +15,8 @@ use crate::spool::Spool;
 use crate::store::Store;
 use crate::terminal::Style;
 use crate::{
-    Alert, Connection, EveConfig, HeldLines, LogFile, Losses, OutputConfig, OutputError, Parcel,
-    fast, packets,
+    Alert, Connection, EveConfig, FlowEnd, HeldLines, LogFile, Losses, OutputConfig, OutputError,
+    Parcel, Ranking, fast, packets,
 };
 
 /// The open logs of a run, shared by its workers.
@@ -25,7 +25,8 @@ pub struct Outputs {
     eve: Vec<(EveConfig, Arc<Sink>)>,
     fast: Vec<Arc<Sink>>,
     packets: Option<Arc<Sink>>,
-    terminal: Option<(Style, Arc<Sink>)>,
+    /// The terminal, and the memory of recent alerts.
+    readable: Vec<(Style, Arc<Sink>)>,
     store: Store,
     interfaces: Vec<String>,
     /// The files that a live sensor could not store.
@@ -62,12 +63,19 @@ impl Outputs {
         self.spools().map(Spool::losses).chain(unstored).collect()
     }
 
+    /// The last few alerts, the newest first, if they are remembered.
+    pub fn recent_alerts(&self) -> Vec<String> {
+        let of_sink =
+            |sink: &Sink| if let Sink::Recent(recent) = sink { recent.lines() } else { Vec::new() };
+        self.readable.iter().flat_map(|(_, sink)| of_sink(sink)).collect()
+    }
+
     fn spools(&self) -> impl Iterator<Item = &Spool> {
         let described =
-            self.eve.iter().map(|(_, sink)| sink).chain(self.terminal.iter().map(|(_, sink)| sink));
+            self.eve.iter().map(|(_, sink)| sink).chain(self.readable.iter().map(|(_, sink)| sink));
         described.chain(&self.fast).chain(&self.packets).filter_map(|sink| match &**sink {
             Sink::Spooled(spool) => Some(&**spool),
-            Sink::Direct(_) => None,
+            Sink::Direct(_) | Sink::Recent(_) => None,
         })
     }
 
@@ -75,6 +83,12 @@ impl Outputs {
         let open = |log: &LogFile| Sink::open(log, Content::Lines, is_live);
         let open_eve = |eve: &EveConfig| Ok((eve.clone(), open(&eve.file)?));
         let terminal = || Ok((Style::for_standard_output(), open(&LogFile::at("/dev/stdout"))?));
+        let recent = || {
+            Ok((
+                Style { colour: false, two_lines: false },
+                Arc::new(Sink::Recent(Default::default())),
+            ))
+        };
         Ok(Self {
             eve: config.eve.iter().map(open_eve).collect::<Result<_, _>>()?,
             fast: config.fast.iter().map(open).collect::<Result<_, _>>()?,
@@ -83,7 +97,12 @@ impl Outputs {
                 .as_ref()
                 .map(|log| Sink::open(log, Content::Packets, is_live))
                 .transpose()?,
-            terminal: config.terminal.then(terminal).transpose()?,
+            readable: config
+                .terminal
+                .then(terminal)
+                .into_iter()
+                .chain(config.recent.then(recent))
+                .collect::<Result<_, _>>()?,
             interfaces: Vec::new(),
             unstored: is_live.then(Arc::default),
             store: Store {
@@ -110,7 +129,7 @@ impl Outputs {
     /// Whether any output shows the transaction that an alert is about.
     pub fn describes_alerts(&self) -> bool {
         let describes = |config: &EveConfig| config.alerts.is_some_and(|fields| fields.transaction);
-        self.terminal.is_some() || self.eve.iter().any(|(config, _)| describes(config))
+        !self.readable.is_empty() || self.eve.iter().any(|(config, _)| describes(config))
     }
 
     /// A writer for one worker.
@@ -122,7 +141,7 @@ impl Outputs {
                 .map(|(config, sink)| Eve::new(config, sink, &self.interfaces))
                 .collect(),
             fast: self.fast.iter().map(Lines::to).collect(),
-            terminal: self.terminal.as_ref().map(|(style, sink)| (*style, Lines::to(sink))),
+            readable: self.readable.iter().map(|(style, sink)| (*style, Lines::to(sink))).collect(),
             packets: self.packets.as_ref().map(Lines::to),
             calendar: Calendar::default(),
             store: self.store.clone(),
@@ -138,7 +157,7 @@ pub struct Writer {
     eve: Vec<Eve>,
     fast: Vec<Lines>,
     packets: Option<Lines>,
-    terminal: Option<(Style, Lines)>,
+    readable: Vec<(Style, Lines)>,
     calendar: Calendar,
     store: Store,
     /// Reported at the next flush.
@@ -160,7 +179,7 @@ impl Writer {
         for lines in &mut self.fast {
             fast::push_alert(&mut lines.buffer, &mut self.calendar, alert);
         }
-        if let Some((style, lines)) = &mut self.terminal {
+        for (style, lines) in &mut self.readable {
             style.push_alert(&mut lines.buffer, &mut self.calendar, alert);
         }
     }
@@ -205,9 +224,9 @@ impl Writer {
 
     /// Reports a flow that has ended.
     #[inline]
-    pub fn flow(&mut self, flow: &Flow, application: Option<&'static str>, alerted: bool) {
+    pub fn flow(&mut self, flow: &Flow, end: FlowEnd) {
         for eve in &mut self.eve {
-            eve.flow(flow, application, alerted);
+            eve.flow(flow, end);
         }
     }
 
@@ -235,6 +254,11 @@ impl Writer {
         for eve in &mut self.eve {
             eve.stats(time, uptime_seconds, counters);
         }
+    }
+
+    /// Reports the heaviest keys of a window that ended at `time`.
+    pub fn talkers(&mut self, time: Timestamp, ranking: &Ranking) {
+        self.eve.iter_mut().for_each(|eve| eve.talkers(time, ranking));
     }
 
     /// Whether any line waits to be written.
@@ -279,11 +303,11 @@ impl Writer {
             .map(|eve| &mut eve.lines)
             .chain(&mut self.fast)
             .chain(&mut self.packets);
-        logs.chain(self.terminal.as_mut().map(|(_, lines)| lines)).map(|lines| &mut lines.buffer)
+        logs.chain(self.readable.iter_mut().map(|(_, lines)| lines)).map(|lines| &mut lines.buffer)
     }
 
     fn flush_urgent(&mut self) -> Result<(), OutputError> {
-        self.terminal.as_mut().map_or(Ok(()), |(_, lines)| lines.flush())?;
+        self.readable.iter_mut().try_for_each(|(_, lines)| lines.flush())?;
         self.store_failure.take().map_or(Ok(()), Err)
     }
 }

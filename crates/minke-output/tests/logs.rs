@@ -55,6 +55,7 @@ fn alert(rule: &Rule, connection: Connection) -> Alert<'_> {
     Alert {
         action: rule.action,
         stored: &[],
+        talker: None,
         time: TIME,
         sequence: None,
         connection,
@@ -210,7 +211,15 @@ fn a_flow_record_sums_up_both_directions() {
         },
         "community_id": "1:e7yZv91HOs5UbnlvaDCUL+Tp21A=",
     });
-    assert_eq!(logged(|_| {}, |writer| writer.flow(&flow, None, true)).0, [expected]);
+    assert_eq!(
+        logged(
+            |_| {},
+            |writer| writer
+                .flow(&flow, minke_output::FlowEnd { alerted: true, ..Default::default() })
+        )
+        .0,
+        [expected]
+    );
 }
 
 #[test]

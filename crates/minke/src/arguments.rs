@@ -43,6 +43,7 @@ const JOBS: [&str; 9] = [
        minke check RULES... [--json] [OPTIONS]
        minke explain SID -r CAPTURE [-S RULES]... [--json] [OPTIONS]
        minke profile -r CAPTURE [-S RULES]... [--json] [OPTIONS]
+       minke top [-r CAPTURE] [--by KIND] [--json] [OPTIONS]
        minke report EVE -o PAGE [-S RULES]...")]
 #[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 #[command(subcommand_negates_reqs = true)]
@@ -67,6 +68,8 @@ pub enum Command {
     Profile(crate::profile::Profile),
     /// Turn minke's or Suricata's eve.json into one page that works offline
     Report(crate::report::Report),
+    /// Show who is talking, on a running sensor or in a capture
+    Top(crate::top::Top),
     /// Write a capture that fires each rule, or one for load tests
     #[command(subcommand)]
     Generate(crate::generate::Generate),

@@ -14,16 +14,19 @@ use minke_rules::Severity;
 use crate::arguments::{Arguments, Inspect};
 use crate::config::Configuration;
 use crate::console::Console;
+use crate::equipment::Opened;
 use crate::progress::Progress;
 use crate::rules::{Given, Rules};
-use crate::{Failure, configure, diagnostics, identity, summary};
+use crate::{Failure, configure, diagnostics, domain_list, equipment, identity, summary};
 
 /// How many diagnostics a run shows before it points to `minke check`.
 const DIAGNOSTICS_SHOWN: usize = 3;
 
 /// `-T`: everything that a run does before it opens a capture or a log.
 pub fn test(arguments: &Arguments, console: Console) -> Result<ExitCode, Failure> {
-    let config = configure(&arguments.common, arguments.overrides()?, console)?;
+    let mut config = configure(&arguments.common, arguments.overrides()?, console)?;
+    prepare_talkers(&mut config, console)?;
+    equipment::talkers(&config.engine)?;
     let rules =
         load_rules(&arguments.inspect, &config, None, Console { verbose: true, ..console })?;
     // A failure makes `suricata-update` take back a whole update, which one rule is not worth.
@@ -44,8 +47,7 @@ pub fn run(path: &Path, arguments: &Arguments, console: Console) -> Result<ExitC
     // Opened first, so that a wrong name costs no wait and leaves no empty logs.
     let mut capture = Capture::open(path)?;
     let (rules, logs) = prepare(&arguments.inspect, &mut config, console)?;
-    let offload = crate::gpu::open(&config.engine.gpu, &rules.database, console)?;
-    let outputs = Outputs::open(&logs)?;
+    let opened = Opened::new(&config.engine, &rules.database, || Outputs::open(&logs), console)?;
 
     let started = Instant::now();
     let mut progress = Progress::new(logs.terminal);
@@ -54,7 +56,7 @@ pub fn run(path: &Path, arguments: &Arguments, console: Console) -> Result<ExitC
         &mut capture,
         &rules.database,
         &config.engine,
-        (&outputs, &offload),
+        opened.equipment(),
         update,
     );
     capture.take_warnings().into_iter().for_each(|warning| console.warning(warning));
@@ -79,11 +81,18 @@ pub fn prepare(
         console.warning("no output is enabled, so alerts will only be counted");
     }
     rules.trim_for(&logs);
+    prepare_talkers(config, console)?;
     config.engine.inline = arguments.simulate_ips;
     if rules.use_home_net {
         config.engine.home_net = Some(config.rules.variables.addresses("HOME_NET")?);
     }
     Ok((rules, logs))
+}
+
+pub fn prepare_talkers(config: &mut Configuration, console: Console) -> Result<(), Failure> {
+    config.engine.talkers.enabled = config.counts_talkers.unwrap_or(false);
+    config.engine.labels = domain_list::load(&config.label_lists, console)?.into();
+    Ok(())
 }
 
 /// Loads the rules, to follow any `previous` ones, and shows the first diagnostics, errors first.

@@ -6,6 +6,8 @@ mod check;
 mod config;
 mod console;
 mod diagnostics;
+mod domain_list;
+mod equipment;
 mod explain;
 mod generate;
 mod gpu;
@@ -24,6 +26,7 @@ mod rereadable;
 mod rules;
 mod scan;
 mod summary;
+mod top;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Some(Command::Generate(generate)) => generate.common().verbosity,
         Some(Command::Explain(explain)) => explain.replay.common.verbosity,
         Some(Command::Profile(profile)) => profile.replay.common.verbosity,
+        Some(Command::Top(top)) => top.common.verbosity,
         Some(Command::Scan(_) | Command::Model(_) | Command::Report(_) | Command::Gpu(_)) => 0,
         None => common.verbosity,
     };
@@ -54,6 +58,7 @@ fn main() -> ExitCode {
         Some(Command::Explain(explain)) => explain::run(explain, console),
         Some(Command::Profile(profile)) => profile::run(profile, console),
         Some(Command::Report(report)) => report::run(report, console),
+        Some(Command::Top(top)) => top::run(top, console),
         Some(Command::Gpu(command)) => gpu::run(command, console),
         Some(Command::Scan(scan)) => Ok(scan::run(scan, console)),
         Some(Command::Model(model)) => model::run(model, console),

@@ -15,7 +15,7 @@ use crate::round::Round;
 use crate::shard::{ShardSet, Shards};
 use crate::shift::{Feed, Shift};
 use crate::worker::{Commons, Worker};
-use crate::{EngineError, Offload, Report, Settings, lock};
+use crate::{EngineError, Equipment, Report, Settings, lock};
 
 /// Inspects a whole capture. `progress` is told the bytes read so far, and the total if it is known.
 ///
@@ -24,11 +24,11 @@ pub fn inspect(
     capture: &mut Capture,
     database: &Database,
     settings: &Settings,
-    (outputs, offload): (&Outputs, &Offload),
+    Equipment { outputs, offload, talkers }: Equipment,
     mut progress: impl FnMut(u64, Option<u64>) + Send,
 ) -> Result<Report, EngineError> {
     let started = Instant::now();
-    let (commons, shards) = (&Commons::new(settings, outputs), &Shards::new(settings));
+    let (commons, shards) = (&Commons::new(settings, outputs, talkers), &Shards::new(settings));
     let feed = &Mutex::new(Reader::new(capture, settings, &mut progress));
     let publisher = &Mutex::new(Publisher::new(outputs.writer()));
     let (mut totals, loads) =
@@ -82,7 +82,7 @@ pub fn trace<T: Tracer>(
     tracer: T,
 ) -> Result<Traced<T>, EngineError> {
     let (outputs, mut progress) = (Outputs::open(&OutputConfig::default())?, |_, _| {});
-    let (commons, shards) = (Commons::new(settings, &outputs), Shards::new(settings));
+    let (commons, shards) = (Commons::new(settings, &outputs, None), Shards::new(settings));
     let (mut reader, mut round) = (Reader::new(capture, settings, &mut progress), Round::default());
     let mut worker = Worker::<T>::new(database, &commons, &shards, false);
     *worker.tracer() = tracer;

@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 use minke_capture::Timestamp;
 use minke_capture::live::{Inlet, Outlet, Port};
 use minke_detect::{Database, Succession};
-use minke_output::Outputs;
 
 use self::reader::{Orders, Reader};
 use crate::counters::Totals;
@@ -23,7 +22,7 @@ use crate::round::Round;
 use crate::shard::Shards;
 use crate::shift::{Shift, Watcher};
 use crate::worker::Commons;
-use crate::{EngineError, Notice, Offload, Report, Settings, lock};
+use crate::{EngineError, Equipment, Notice, Offload, Report, Settings, lock};
 
 /// How long the end of a run waits for a log that is stalled.
 const PATIENCE_WITH_LOGS: Duration = Duration::from_secs(3);
@@ -40,7 +39,7 @@ struct Handover {
 pub struct Sensor<'a> {
     commons: Commons<'a>,
     shards: Shards,
-    offload: Offload,
+    offload: &'a Offload,
     publisher: Mutex<Publisher>,
     outlet: Mutex<Outlet>,
     ports: Arc<[Port]>,
@@ -57,12 +56,12 @@ impl<'a> Sensor<'a> {
     pub fn new(
         inlet: &Inlet,
         outlet: Outlet,
-        (database, offload): (Database, Offload),
+        database: Database,
         settings: &'a Settings,
-        outputs: &'a Outputs,
+        Equipment { outputs, offload, talkers }: Equipment<'a>,
     ) -> Self {
         Self {
-            commons: Commons::new(settings, outputs),
+            commons: Commons::new(settings, outputs, talkers),
             shards: Shards::new(settings),
             offload,
             publisher: Mutex::new(Publisher::new(outputs.writer())),

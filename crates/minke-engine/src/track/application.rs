@@ -7,6 +7,7 @@ use minke_proto::{Context, Parsed, Ports};
 use super::announced::Announced;
 use super::flow::Delivered;
 use super::{FlowState, Tracker};
+use crate::talkers::Namer;
 
 /// One flow, for the length of one packet.
 pub(super) struct Talk<'t, 'db> {
@@ -14,6 +15,7 @@ pub(super) struct Talk<'t, 'db> {
     pub(super) state: &'t mut FlowState,
     parsers: &'t mut Context,
     plan: &'t mut Plan<'db>,
+    namer: &'t mut Option<Namer<'db>>,
     announced: &'t mut Announced,
     frames: &'t [u8],
     inline: bool,
@@ -39,7 +41,17 @@ impl<'db> Tracker<'db> {
         self.parsers.set_time(flow.last_seen().seconds());
         let (parsers, plan, inline) =
             (&mut self.parsers, &mut self.work.plan, self.settings.inline);
-        Talk { flow, state, parsers, plan, announced, frames, inline, reversed: false }
+        Talk {
+            flow,
+            state,
+            parsers,
+            plan,
+            namer: &mut self.namer,
+            announced,
+            frames,
+            inline,
+            reversed: false,
+        }
     }
 }
 
@@ -183,7 +195,12 @@ impl Talk<'_, '_> {
     fn note_each_parsed(&mut self) {
         for parsed in self.parsers.drain() {
             match parsed {
-                Parsed::Part(part) => self.plan.part(part),
+                Parsed::Part(part) => {
+                    self.namer
+                        .iter_mut()
+                        .for_each(|namer| namer.read(&part, &mut self.state.names));
+                    self.plan.part(part);
+                }
                 Parsed::Finished { protocol, transaction } => {
                     self.plan.finish_transaction(protocol, transaction)
                 }

@@ -133,6 +133,9 @@ impl Tracker<'_> {
         }) {
             round.batch.set_verdict(arrival.frame as usize, Verdict::Drop);
         }
+        if let Some(names) = state.names.as_mut().filter(|_| self.settings.talkers.enabled) {
+            names.share_out(flow, number, &mut self.work.shares);
+        }
         events.recognition = self.parsers.take_events();
         let facts = facts_of((flow, state), established, is_first);
         shard.flows.refile_latest();

@@ -21,6 +21,7 @@ use crate::outbox::Alerted;
 use crate::round::Round;
 use crate::schedule::Rank;
 use crate::shard::{Hand, ShardId, ShardSet};
+use crate::talkers::{NamedShare, Namer, Names};
 use crate::worker::Commons;
 
 /// All that is known of a flow above the transport. It is one value, so a flow can be moved.
@@ -33,6 +34,7 @@ pub(crate) struct FlowState {
     /// The interface of its first packet.
     pub(crate) port: u16,
     pub(crate) alerted: Alerted,
+    pub(crate) names: Option<Box<Names>>,
     pub(crate) memory: FlowMemory,
 }
 
@@ -42,6 +44,7 @@ pub(crate) struct Work<'db> {
     pub(crate) shards: ShardSet,
     pub(crate) plan: Plan<'db>,
     pub(crate) occasions: Vec<Occasion>,
+    pub(crate) shares: Vec<NamedShare>,
 }
 
 /// Something to judge, and the end of its steps in the plan.
@@ -77,6 +80,7 @@ pub(crate) struct Tracker<'a> {
     spare: Vec<Box<Work<'a>>>,
     delivered: Vec<Delivered>,
     lookahead: Lookahead,
+    namer: Option<Namer<'a>>,
 }
 
 impl<'a> Work<'a> {
@@ -85,6 +89,7 @@ impl<'a> Work<'a> {
             shards: ShardSet::default(),
             plan: Plan::new(database),
             occasions: Vec::new(),
+            shares: Vec::new(),
         })
     }
 }
@@ -94,6 +99,8 @@ impl<'a> Tracker<'a> {
         let Commons { settings, outputs, ref budget, .. } = *commons;
         let mut wanted = database.wanted_fields();
         settings.forced_fields.iter().for_each(|&field| wanted.insert(field));
+        let namer = Namer::new(settings);
+        namer.iter().flat_map(Namer::fields).for_each(|field| wanted.insert(field));
         let mut described = outputs.logged_protocols();
         if outputs.describes_alerts() {
             described.extend(minke_proto::protocols().iter().map(|protocol| protocol.id));
@@ -114,6 +121,7 @@ impl<'a> Tracker<'a> {
             spare: Vec::new(),
             delivered: Vec::new(),
             lookahead: Lookahead::default(),
+            namer,
         }
     }
 
@@ -151,6 +159,7 @@ impl<'a> Tracker<'a> {
     pub(crate) fn recycle(&mut self, mut work: Box<Work<'a>>) {
         work.plan.clear();
         work.occasions.clear();
+        work.shares.clear();
         self.spare.push(work);
     }
 

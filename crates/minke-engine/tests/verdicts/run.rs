@@ -3,7 +3,7 @@ use std::io::Cursor;
 use minke_capture::Capture;
 use minke_craft::{Connection, Datagram, Pcap, Side};
 use minke_detect::Database;
-use minke_engine::{Report, Settings};
+use minke_engine::{Equipment, Offload, Report, Settings, Talkers};
 use minke_output::{OutputConfig, Outputs};
 use minke_rules::{Dialect, Loader, Variables};
 use proptest::test_runner::{Config, RngSeed};
@@ -73,7 +73,11 @@ pub fn run(database: &Database, pcap: Pcap, settings: &Settings, batch_size: usi
         &mut capture,
         database,
         &settings,
-        (&outputs, &minke_engine::Offload::off()),
+        Equipment {
+            outputs: &outputs,
+            offload: &Offload::off(),
+            talkers: Talkers::new(&settings).unwrap().as_ref(),
+        },
         |_, _| {},
     )
     .unwrap();

@@ -5,6 +5,7 @@ use minke_proto::Record;
 use minke_rules::model::{RuleInfo, Side, Stored};
 
 use super::flow::describe_totals;
+use super::talkers::describe_talker;
 use super::{Eve, Header, describe_endpoints, describe_frame};
 use crate::json::Json;
 use crate::names::{push_address, push_protocol};
@@ -23,6 +24,7 @@ impl Eve {
         }
         describe_stored(&mut json, alert.stored);
         describe_rule(&mut json, alert, fields, &mut self.metadata_order);
+        alert.talker.into_iter().for_each(|talker| describe_talker(&mut json, talker));
         if let Some(tunnel) = &alert.tunnel {
             json.open_object("tunnel");
             describe_endpoints(&mut json, tunnel);

@@ -7,7 +7,7 @@ use minke_proto::Record;
 use super::{Eve, Header};
 use crate::calendar::Calendar;
 use crate::json::{Json, hex};
-use crate::{Connection, FlowTotals};
+use crate::{Connection, FlowEnd, FlowTotals};
 
 /// The names of TCP's flags, lowest bit first.
 const FLAG_NAMES: [&str; 8] = ["fin", "syn", "rst", "psh", "ack", "urg", "ecn", "cwr"];
@@ -15,7 +15,7 @@ const FLAG_NAMES: [&str; 8] = ["fin", "syn", "rst", "psh", "ack", "urg", "ecn", 
 impl Eve {
     /// The record's time is that of the flow's last packet, which does not depend on when a worker
     /// noticed the end.
-    pub fn flow(&mut self, flow: &Flow, application: Option<&'static str>, alerted: bool) {
+    pub fn flow(&mut self, flow: &Flow, FlowEnd { application, labels, alerted }: FlowEnd) {
         if !self.config.flows {
             return;
         }
@@ -29,6 +29,11 @@ impl Eve {
         }
         if let Some(application) = application {
             json.word("app_proto", application);
+        }
+        if !labels.is_empty() {
+            json.open_array("labels");
+            labels.iter().for_each(|label| json.text("", label.as_bytes()));
+            json.close();
         }
 
         json.open_object("flow");

@@ -3,6 +3,7 @@
 mod alert;
 mod flow;
 mod stats;
+mod talkers;
 
 use std::sync::Arc;
 
@@ -78,6 +79,18 @@ impl Eve {
         if self.config.files {
             minke_proto::file_records(transaction, &mut write);
         }
+    }
+
+    /// Begins a record that is about no one connection, and opens the object named after its kind.
+    fn begin_summary(&mut self, kind: &'static str, time: Timestamp) -> Json<'_> {
+        let mut json = Json::begin(&mut self.lines.buffer);
+        json.plain_with("timestamp", |out| self.calendar.push_iso(out, time));
+        json.word("event_type", kind);
+        if let Some(name) = &self.config.sensor_name {
+            json.text("host", name.as_bytes());
+        }
+        json.open_object(kind);
+        json
     }
 
     pub fn tagged_packet(

@@ -11,13 +11,7 @@ impl Eve {
         if !self.config.stats {
             return;
         }
-        let mut json = Json::begin(&mut self.lines.buffer);
-        json.plain_with("timestamp", |out| self.calendar.push_iso(out, time));
-        json.word("event_type", "stats");
-        if let Some(name) = &self.config.sensor_name {
-            json.text("host", name.as_bytes());
-        }
-        json.open_object("stats");
+        let mut json = self.begin_summary("stats", time);
         json.number("uptime", uptime);
         let mut sorted = counters.to_vec();
         sorted.sort_by(|left, right| left.0.split('.').cmp(right.0.split('.')));

@@ -12,6 +12,7 @@ mod outputs;
 mod rules;
 mod sensor;
 mod snort;
+mod talkers;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -55,6 +56,10 @@ pub struct Configuration {
     pub values: Vec<(String, Option<String>)>,
     /// The keys that had no effect.
     pub ignored: Vec<String>,
+    /// Whether talkers are counted, if the configuration says.
+    pub counts_talkers: Option<bool>,
+    /// Each label, with a file of its domains.
+    pub label_lists: Vec<(String, PathBuf)>,
     logs: Logs,
     pub log_folder: PathBuf,
     /// Whether alerts are printed, for want of logs.
@@ -109,5 +114,7 @@ impl Configuration {
 }
 
 fn all_keys() -> impl Iterator<Item = &'static Key> {
-    [rules::KEYS, inspection::KEYS, gpu::KEYS, sensor::KEYS, outputs::KEYS].into_iter().flatten()
+    [rules::KEYS, inspection::KEYS, gpu::KEYS, talkers::KEYS, sensor::KEYS, outputs::KEYS]
+        .into_iter()
+        .flatten()
 }

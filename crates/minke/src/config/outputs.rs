@@ -21,7 +21,7 @@ pub fn add_default_logs(root: &mut Node) -> Result<(), ConfigError> {
            - fast: {{enabled: yes}}
            - eve-log:
                community-id: yes
-               types: [alert: {{tagged-packets: yes}}, anomaly, {protocols}, files, flow, stats]"
+               types: [alert: {{tagged-packets: yes}}, anomaly, {protocols}, files, flow, stats, talkers]"
     );
     yaml::read_text(root, "the default outputs", &text)
 }
@@ -57,6 +57,7 @@ impl Logs {
             fast,
             packets,
             terminal: false,
+            recent: false,
             file_store,
             certificate_store,
         }
@@ -90,6 +91,7 @@ impl Logs {
             ("files", _) => eve.files = true,
             ("flow", _) => eve.flows = true,
             ("stats", _) => eve.stats = true,
+            ("talkers", _) => eve.talkers = true,
             (_, Some(protocol)) => eve.protocols.push(protocol.id),
             _ => return Ok(()),
         }
@@ -160,7 +162,7 @@ keys! { |config, setting|
             let (seed, eve) = (setting.number()?, config.logs.eve(setting));
             eve.community_id_seed = eve.community_id_seed.and(Some(seed));
         };
-    "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `anomaly`, `files`, `flow`, `stats` or a protocol."
+    "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `anomaly`, `files`, `flow`, `stats`, `talkers` or a protocol."
         => config.logs.add_record_type(setting)?;
     "outputs.*.eve-log", "", "Its `filetype`, `rotate-size` and `rotate-keep`, as for `fast`."
         => if !setting.node.is_switched_off() { destination::choose(&mut config.logs.eve(setting).file, setting)?; };

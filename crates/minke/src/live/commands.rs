@@ -1,14 +1,16 @@
-//! The commands of the control socket, with the names and replies of Suricata's manual.
+//! The commands of the control socket, with the names and replies of Suricata's manual where it has them.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use minke_output::iso_time;
+use minke_engine::Talkers;
+use minke_output::{Ranking, iso_time};
 use minke_rules::{Diagnostic, Severity};
 use serde_json::{Value, json};
 
 use super::service::Service;
 use super::signals::{self, Signal};
 use crate::identity;
+use crate::top::{self, View};
 
 type Answer = Result<Value, String>;
 type Command = fn(&Service, &Value) -> Answer;
@@ -33,6 +35,14 @@ const COMMANDS: &[(&str, Command)] = &[
     ("ruleset-stats", count_rules),
     ("ruleset-failed-rules", list_refusals),
     ("reopen-log-files", |_, _| Ok("done".into())),
+    ("talkers-top", |service, arguments| Ok(json!(ranking(service, arguments)?))),
+    ("talkers-get", |service, arguments| {
+        Ok(json!(
+            talkers(service)?
+                .get(argument(arguments, "by")?.parse()?, argument(arguments, "key")?)?
+        ))
+    }),
+    ("top-view", view),
     ("shutdown", |_, _| Ok("Closing minke".into())),
 ];
 
@@ -93,6 +103,35 @@ fn describe_interface(service: &Service, arguments: &Value) -> Answer {
     let port = port.ok_or_else(|| format!("`{wanted}` is not captured from: see `iface-list`"))?;
     let [received, dropped] = [&port.received, &port.dropped].map(|count| count.load(Relaxed));
     Ok(json!({"pkts": received + dropped, "drop": dropped, "up": !port.is_down.load(Relaxed)}))
+}
+
+fn talkers(service: &Service) -> Result<&Talkers, &'static str> {
+    service.talkers.ok_or("this sensor counts no talkers: see `talkers.enabled`")
+}
+
+fn ranking(service: &Service, arguments: &Value) -> Result<Ranking, String> {
+    let limit = match &arguments["limit"] {
+        Value::Null => Some(top::USUAL_LIMIT),
+        Value::String(text) => text.parse().ok(),
+        other => other.as_u64().map(|limit| limit as usize),
+    };
+    Ok(talkers(service)?
+        .top(argument(arguments, "by")?.parse()?, limit.ok_or("`limit` must be a whole number")?))
+}
+
+fn view(service: &Service, arguments: &Value) -> Answer {
+    let counters = service.sensor.counters();
+    let count =
+        |name| counters.iter().find(|&&(known, _)| known == name).map_or(0, |&(_, count)| count);
+    Ok(json!(View {
+        seconds: service.sensor.uptime().as_secs_f64(),
+        packets: count("decoder.pkts"),
+        bytes: count("decoder.bytes"),
+        drops: count("capture.kernel_drops"),
+        workers: top::worker_seconds(),
+        ranking: ranking(service, arguments)?,
+        alerts: service.outputs.recent_alerts(),
+    }))
 }
 
 fn reload(service: &Service, _: &Value) -> Answer {

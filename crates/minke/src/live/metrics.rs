@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use minke_capture::live::Port;
+use minke_engine::By;
+use minke_output::Talker;
 
 use super::server;
 use super::service::Service;
@@ -76,9 +78,7 @@ fn page(service: &Service) -> String {
         add(name, &[(String::new(), value)]);
     }
     let mut each_port = |name, value: fn(&Port) -> u64| {
-        let label = |port: &Port| {
-            format!("{{interface=\"{}\"}}", port.name.replace('\\', r"\\").replace('"', "\\\""))
-        };
+        let label = |port: &Port| format!("{{interface={}}}", quoted(&port.name));
         add(
             name,
             &Vec::from_iter(service.sensor.ports().iter().map(|port| (label(port), value(port)))),
@@ -87,5 +87,23 @@ fn page(service: &Service) -> String {
     each_port("interface_packets_total", |port| port.received.load(Relaxed));
     each_port("interface_drops_total", |port| port.dropped.load(Relaxed));
     each_port("interface_up", |port| (!port.is_down.load(Relaxed)).into());
+    if let Some(talkers) = service.talkers {
+        let rankings = By::NAMED.map(|(_, by)| talkers.top(by, crate::top::USUAL_LIMIT));
+        let each_talker = |value: fn(&Talker) -> u64| {
+            let all = rankings
+                .iter()
+                .flat_map(|ranking| ranking.top.iter().map(|talker| (&ranking.by, talker)));
+            Vec::from_iter(all.map(|(by, talker)| {
+                (format!("{{by=\"{by}\",key={}}}", quoted(&talker.key)), value(talker))
+            }))
+        };
+        add("talker_packets", &each_talker(|talker| talker.packets));
+        add("talker_bytes", &each_talker(|talker| talker.bytes));
+    }
     page
+}
+
+/// A label's value.
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
 }

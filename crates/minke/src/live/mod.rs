@@ -18,6 +18,7 @@ mod signals;
 mod sources;
 mod watch;
 
+use std::hash::{BuildHasher, RandomState};
 use std::process::ExitCode;
 use std::thread;
 
@@ -34,6 +35,7 @@ use self::signals::{Signal, Signals};
 use self::sources::Chosen;
 use crate::arguments::Arguments;
 use crate::console::Console;
+use crate::equipment::Opened;
 use crate::{Failure, configure, inspect, summary};
 
 pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCode, Failure> {
@@ -44,10 +46,15 @@ pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCo
     let Chosen { sources, manner, blocks } = sources::choose(&arguments.live, &config)?;
     let identity = Identity::named(config.sensor.user.as_deref(), config.sensor.group.as_deref())?;
     let pid_file = config.sensor.pid_file.as_deref().map(PidFile::claim).transpose()?;
-    let (rules, logs) = inspect::prepare(&arguments.inspect, &mut config, console)?;
+    config
+        .counts_talkers
+        .get_or_insert(config.sensor.has_control_socket || config.sensor.has_metrics);
+    config.engine.talkers.seed = RandomState::new().hash_one(());
+    let (rules, mut logs) = inspect::prepare(&arguments.inspect, &mut config, console)?;
     if logs.terminal && daemon.is_some() {
         return Err("-D leaves nowhere to print alerts: name a folder for logs with -l".into());
     }
+    logs.recent = config.sensor.has_control_socket;
     rules.database.prepare();
     crate::allocator::release_unused();
     config.engine.inline |= blocks;
@@ -67,20 +74,21 @@ pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCo
     let (inlet, outlet) = minke_capture::live::open(&sources, manner)?;
     identity.assume(matches!(sources, Sources::Queues { .. }))?;
 
-    // A driver starts threads of its own.
-    let offload = crate::gpu::open(&config.engine.gpu, &rules.database, console)?;
-    // Logs are opened without privileges, as they will be when they are rotated.
+    // A driver starts threads of its own. Logs are opened without privileges, as they will be when they are rotated.
     let names = Vec::from_iter(inlet.ports().iter().map(|port| port.name.clone()));
-    let outputs = &*Box::leak(Box::new(Outputs::open_live(&logs, names.clone())?));
+    let open_logs = || Outputs::open_live(&logs, names.clone());
+    let opened =
+        &*Box::leak(Box::new(Opened::new(&config.engine, &rules.database, open_logs, console)?));
     let message_log = daemon.as_ref().map(|_| config.log_folder.join(&wanted.message_log));
     let service = &*Box::leak(Box::new(Service {
-        sensor: Sensor::new(&inlet, outlet, (rules.database, offload), &config.engine, outputs),
+        sensor: Sensor::new(&inlet, outlet, rules.database, &config.engine, opened.equipment()),
         loaded: Loaded::now(rules.report).into(),
         reloading: ().into(),
         method: sources::method_of(&sources),
         arguments,
         config,
-        outputs,
+        outputs: &opened.outputs,
+        talkers: opened.talkers.as_ref(),
         message_log,
         console,
     }));

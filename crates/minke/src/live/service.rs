@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use minke_capture::Timestamp;
 use minke_detect::LoadReport;
-use minke_engine::Sensor;
+use minke_engine::{Sensor, Talkers};
 use minke_output::Outputs;
 
 use super::daemon;
@@ -20,6 +20,7 @@ pub struct Service {
     pub arguments: &'static Arguments,
     pub config: &'static Configuration,
     pub outputs: &'static Outputs,
+    pub talkers: Option<&'static Talkers>,
     /// Where a daemon's messages go.
     pub message_log: Option<PathBuf>,
     pub console: Console,

@@ -15,4 +15,5 @@ mod scan;
 mod sensor;
 #[path = "../../../../examples/story.rs"]
 mod story;
+mod talkers;
 mod workspace;
