@@ -122,20 +122,21 @@ impl Batch {
     ///
     /// If the batch would reach 4 GiB.
     pub fn push(&mut self, time: Timestamp, link: LinkType, bytes: &[u8]) {
+        let (sequence, length) =
+            (self.frames.last().map_or(1, |last| last.sequence + 1), bytes.len() as u32);
+        self.push_frame(
+            Frame { sequence, time, link, start: 0, length, wire_length: length },
+            bytes,
+        );
+    }
+
+    /// The same for a frame from another batch, which keeps its number and its length on the wire.
+    pub fn push_frame(&mut self, frame: Frame, bytes: &[u8]) {
         let (start, end) = (self.used, self.used + bytes.len());
         assert!(u32::try_from(end).is_ok(), "a batch holds less than 4 GiB");
         self.room(end).copy_from_slice(bytes);
         self.used = end;
-        let sequence = self.frames.last().map_or(1, |last| last.sequence + 1);
-        let length = bytes.len() as u32;
-        self.frames.push(Frame {
-            sequence,
-            time,
-            link,
-            start: start as u32,
-            length,
-            wire_length: length,
-        });
+        self.frames.push(Frame { start: start as u32, length: bytes.len() as u32, ..frame });
         self.dropped.push(AtomicU8::new(0));
     }
 

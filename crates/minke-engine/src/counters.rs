@@ -1,7 +1,9 @@
 //! What a run has counted, and the names that the `stats` record gives it.
 
 use minke_detect::DetectCounters;
-use minke_net::{DefragCounters, FlowCounters, IpVersion, Packet, StreamCounters, Transport};
+use minke_net::{
+    DefragCounters, FlowCounters, IpVersion, Packet, StreamCounters, TcpFields, TcpFlags, Transport,
+};
 use minke_proto::ProtoCounters;
 use minke_rules::model::AddressSet;
 
@@ -18,6 +20,7 @@ minke_net::counters! {
         refused_for_checksum,
         filtered,
         bypassed,
+        elsewhere,
         // Packets that were inspected, but perhaps not wholly.
         cut_short,
         malformed,
@@ -33,6 +36,9 @@ minke_net::counters! {
         sctp,
         icmpv4,
         icmpv6,
+        syn,
+        syn_ack,
+        reset,
     }
 }
 
@@ -54,7 +60,14 @@ impl PacketCounters {
         let is_v4 = packet.version == IpVersion::V4;
         *(if is_v4 { &mut self.ipv4 } else { &mut self.ipv6 }) += 1;
         match packet.transport {
-            Transport::Tcp(_) => self.tcp += 1,
+            Transport::Tcp(TcpFields { flags, .. }) => {
+                let [is_syn, is_ack, is_reset] =
+                    [TcpFlags::SYN, TcpFlags::ACK, TcpFlags::RST].map(|flag| flags.contains(flag));
+                self.tcp += 1;
+                self.syn += u64::from(is_syn & !is_ack);
+                self.syn_ack += u64::from(is_syn & is_ack);
+                self.reset += u64::from(is_reset);
+            }
             Transport::Udp => self.udp += 1,
             Transport::Sctp => self.sctp += 1,
             Transport::Icmp { .. } if is_v4 => self.icmpv4 += 1,
@@ -125,6 +138,7 @@ impl Totals {
             ("skipped.invalid_checksum", packets.refused_for_checksum),
             ("skipped.filtered", packets.filtered),
             ("skipped.overload", packets.bypassed),
+            ("skipped.other_shard", packets.elsewhere),
             ("defrag.fragments", defrag.fragments),
             ("defrag.reassembled", defrag.datagrams),
             ("defrag.overlaps", defrag.overlaps),
@@ -134,6 +148,9 @@ impl Totals {
             ("flow.timed_out", flows.timed_out),
             ("flow.tcp_reuse", flows.reused),
             ("flow.memcap", flows.evicted),
+            ("tcp.syn", packets.syn),
+            ("tcp.synack", packets.syn_ack),
+            ("tcp.rst", packets.reset),
             ("tcp.sessions", streams.sessions),
             ("tcp.midstream_pickups", streams.midstream_pickups),
             ("tcp.no_handshake", streams.no_handshake),

@@ -87,6 +87,11 @@ impl<'a> Dispatcher<'a> {
                 _ => self.dispatch_any(round, Arrival::of_frame(index)),
             }
         }
+        if self.settings.share.is_some() {
+            let own = self.settings.shards();
+            self.counters.elsewhere +=
+                round.by_frame().filter(|&(_, shard)| !own.contains(shard)).count() as u64;
+        }
     }
 
     #[inline(never)]

@@ -58,6 +58,29 @@ pub struct Notice {
 type Line = (u64, &'static str, &'static str, &'static str);
 
 impl Report {
+    /// Adds the counts of another part of the same run.
+    pub fn add(&mut self, other: Self) {
+        let sums = [
+            &mut self.packets,
+            &mut self.bytes,
+            &mut self.flows,
+            &mut self.alerts,
+            &mut self.inspected,
+        ];
+        sums.into_iter()
+            .zip([other.packets, other.bytes, other.flows, other.alerts, other.inspected])
+            .for_each(|(sum, more)| *sum += more);
+        for (all, more) in [(&mut self.skipped, other.skipped), (&mut self.notices, other.notices)]
+        {
+            for notice in more {
+                match all.iter_mut().find(|known| known.event == notice.event) {
+                    Some(known) => known.count += notice.count,
+                    None => all.push(notice),
+                }
+            }
+        }
+    }
+
     pub(crate) fn of(totals: &Totals, settings: &Settings) -> Self {
         let packets = &totals.packets;
         let skipped = notices(&[
@@ -65,6 +88,7 @@ impl Report {
             (packets.unsupported_link, "packet", "had a link type that minke cannot read", ""),
             (packets.undecodable, "packet", "had a malformed link or IP header", ""),
             (packets.refused_for_checksum, "packet", "had a bad checksum", "try `-k none`"),
+            (packets.elsewhere, "packet", "belonged to another shard", ""),
             (packets.filtered, "packet", "did not pass the filter", ""),
             (
                 packets.bypassed,

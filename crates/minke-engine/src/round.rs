@@ -22,10 +22,11 @@ pub(crate) struct Round {
 }
 
 /// Which flows end.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Sweep {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sweep {
     /// Those that have timed out by this second.
     Expired(u64),
+    /// Every one.
     All,
 }
 
@@ -70,6 +71,17 @@ impl Round {
             Some(extent) => extent.of(&self.datagrams),
             None => self.batch.bytes_of(self.frame_of(arrival)),
         }
+    }
+
+    /// The arrivals of each frame that has any, and the shard of the innermost.
+    pub(crate) fn by_frame(&self) -> impl Iterator<Item = (&[Arrival], ShardId)> {
+        self.arrivals.chunk_by(|outer, inner| outer.frame == inner.frame).scan(
+            0,
+            |end, arrivals| {
+                *end += arrivals.len();
+                Some((arrivals, self.shards[*end - 1]))
+            },
+        )
     }
 
     /// The index and the shard of each arrival in `shards`.

@@ -7,7 +7,7 @@ use minke_rules::FieldId;
 use minke_rules::model::AddressSet;
 
 use crate::affinity::usable_cpus;
-use crate::shard::SHARDS;
+use crate::shard::{SHARDS, ShardId, ShardSet};
 
 /// How a run treats traffic. The defaults are Suricata's, wherever they change a verdict.
 #[derive(Clone, Debug, Default)]
@@ -34,10 +34,23 @@ pub struct Settings {
     pub threading: Threading,
     /// How OpenCL devices share it.
     pub gpu: crate::GpuSettings,
+    /// If only some flows are inspected: which of how many equal shares, from 0.
+    pub share: Option<(u16, u16)>,
     /// How talkers are counted.
     pub talkers: crate::TalkerSettings,
     /// The lists of domains that label flows.
     pub labels: Arc<crate::Labels>,
+}
+
+impl Settings {
+    /// The shards whose flows are inspected.
+    pub(crate) fn shards(&self) -> ShardSet {
+        let ((index, count), mut shards) = (self.share.unwrap_or((0, 1)), ShardSet::default());
+        (0..=ShardId::MAX)
+            .filter(|&shard| u16::from(shard) % count == index)
+            .for_each(|shard| shards.insert(shard));
+        shards
+    }
 }
 
 /// An inline sensor drops segments that contradict their stream. This says what it does with a connection

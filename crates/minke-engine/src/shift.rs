@@ -65,7 +65,13 @@ impl<F: Feed> Shift<'_, F> {
             let (cpu, started) = (seats.take(index), Instant::now());
             let shares = workers > 1 || self.watcher.is_some();
             let worker = Worker::new(self.database, self.commons, self.shards, shares);
-            let mut member = Member { index, worker, shift: self, serial: Duration::ZERO };
+            let mut member = Member {
+                index,
+                worker,
+                shift: self,
+                own: self.commons.settings.shards(),
+                serial: Duration::ZERO,
+            };
             let idle = crew.work(index, &mut member)?;
             member.worker.flush()?;
             let (totals, busy) = (member.worker.totals(), started.elapsed().saturating_sub(idle));
@@ -116,6 +122,7 @@ struct Member<'a, F> {
     index: usize,
     worker: Worker<'a>,
     shift: &'a Shift<'a, F>,
+    own: ShardSet,
     serial: Duration,
 }
 
@@ -132,7 +139,9 @@ impl<'a, F: Feed> Stages for Member<'a, F> {
         demand.is_for_device = has_more && self.shift.offload.wants_round(|| feed.backlog());
         for (arrival, &shard) in round.arrivals.iter().zip(&round.shards) {
             let payload = arrival.packet.as_ref().map_or(0, |packet| packet.payload.len());
-            demand.add(shard, PACKET_COST + payload as u64);
+            if self.own.contains(shard) {
+                demand.add(shard, PACKET_COST + payload as u64);
+            }
         }
         if round.sweep.is_some() {
             demand.is_barrier = true;

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use minke_capture::Timestamp;
 use minke_detect::{Database, SharedMemory, Thresholds, Tracer, Untraced};
 use minke_net::FlowIndex;
 use minke_output::{OutputError, Outputs};
@@ -141,6 +142,23 @@ impl<'a, T: Tracer> Worker<'a, T> {
 
     pub(crate) fn tracer(&mut self) -> &mut T {
         self.judge.evaluator.tracer()
+    }
+
+    /// Only for a worker that does not share.
+    pub(crate) fn oldest_flow(&mut self) -> Option<Timestamp> {
+        self.hand.take(ShardSet::ALL);
+        ShardSet::ALL.iter().filter_map(|shard| self.hand[shard].flows.oldest_start()).min()
+    }
+
+    pub(crate) fn mute(&mut self, is_muted: bool) {
+        self.judge.outbox.writer.mute(is_muted);
+    }
+
+    /// Does all three passes over a round, by itself.
+    pub(crate) fn inspect(&mut self, round: &Round) -> Result<(), OutputError> {
+        let mut work = self.track(round, ShardSet::ALL);
+        self.scan(round, &mut work, usize::MAX);
+        self.judge(round, work, &|_| {}).map(drop)
     }
 
     pub(crate) fn flush(&mut self) -> Result<(), OutputError> {

@@ -79,6 +79,8 @@ pub enum LogKind {
         /// The program's name.
         identity: String,
     },
+    /// The folder of a spool, from which EVE records go to Kafka.
+    Kafka(Box<minke_kafka::Route>),
 }
 
 /// One log in Suricata's EVE format.

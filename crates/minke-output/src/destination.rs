@@ -4,6 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::net::{UnixDatagram, UnixStream};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use minke_kafka::Forwarder;
 
 use crate::{LogFile, LogKind};
 
@@ -22,12 +25,13 @@ enum Open {
     StandardOutput,
     Stream(UnixStream),
     Datagram(UnixDatagram),
+    Kafka(Arc<Forwarder>),
 }
 
 impl Destination {
-    /// A file must open now. A socket's listener may come later.
+    /// A file or a spool must open now. A socket's listener may come later.
     pub fn open(log: &LogFile, preamble: &'static [u8]) -> io::Result<Self> {
-        let open = (log.kind == LogKind::File).then(|| connect(log)).transpose()?;
+        let open = is_lasting(log).then(|| connect(log)).transpose()?;
         if let Some(Open::File(file)) = &open
             && !log.append
             && file.metadata()?.is_file()
@@ -35,6 +39,10 @@ impl Destination {
             file.set_len(0)?;
         }
         Ok(Self { log: log.clone(), preamble, open })
+    }
+
+    pub fn forwarder(&self) -> Option<Arc<Forwarder>> {
+        if let Some(Open::Kafka(forwarder)) = &self.open { Some(forwarder.clone()) } else { None }
     }
 
     pub fn is_standard_output(&self) -> bool {
@@ -70,6 +78,7 @@ impl Destination {
         let written = match (&mut open, &self.log.kind) {
             (Open::File(file), _) => append(file, self.preamble, records).map_err(all_lost),
             (Open::StandardOutput, _) => io::stdout().lock().write_all(records).map_err(all_lost),
+            (Open::Kafka(forwarder), _) => forwarder.push(records).map_err(all_lost),
             (Open::Stream(socket), _) => each_line(&mut |line| socket.write_all(line)),
             (Open::Datagram(socket), LogKind::Syslog { priority, identity }) => {
                 let header = format!("<{priority}>{identity}[{}]: ", std::process::id());
@@ -79,7 +88,7 @@ impl Destination {
             }
             (Open::Datagram(socket), _) => each_line(&mut |line| socket.send(line).map(drop)),
         };
-        self.open = (written.is_ok() || self.log.kind == LogKind::File).then_some(open);
+        self.open = (written.is_ok() || is_lasting(&self.log)).then_some(open);
         written
     }
 
@@ -105,6 +114,10 @@ impl Destination {
     }
 }
 
+fn is_lasting(log: &LogFile) -> bool {
+    matches!(log.kind, LogKind::File | LogKind::Kafka(_))
+}
+
 fn connect(log: &LogFile) -> io::Result<Open> {
     Ok(match log.kind {
         LogKind::File if log.path == Path::new("/dev/stdout") => Open::StandardOutput,
@@ -114,6 +127,9 @@ fn connect(log: &LogFile) -> io::Result<Open> {
             }
             // Always in append mode, so that writing starts over when logrotate truncates the file.
             Open::File(File::options().append(true).create(true).open(&log.path)?)
+        }
+        LogKind::Kafka(ref route) => {
+            Open::Kafka(Forwarder::start(route, &log.path).map_err(io::Error::other)?)
         }
         LogKind::Stream => Open::Stream(UnixStream::connect(&log.path)?),
         LogKind::Datagram | LogKind::Syslog { .. } => {

@@ -111,6 +111,23 @@ pub struct Ranking {
     pub top: Vec<Talker>,
 }
 
+/// A function of a fleet's counters has changed sides.
+#[derive(Clone, Copy, Debug)]
+pub struct Crossing<'a> {
+    /// The watch.
+    pub name: &'a str,
+    /// The function.
+    pub expression: &'a str,
+    /// What it is compared with.
+    pub threshold: f64,
+    /// A guess at its value.
+    pub estimate: f64,
+    /// Its new side.
+    pub is_above: bool,
+    /// How many sensors take part.
+    pub sensors: u64,
+}
+
 /// A rule's match.
 #[derive(Clone, Copy, Debug)]
 pub struct Alert<'a> {

@@ -44,6 +44,14 @@ impl<'a> Json<'a> {
         self.plain_with(key, |out| out.extend_from_slice(word.as_bytes()));
     }
 
+    /// JSON has no infinity, so a number that is not finite is `null`.
+    pub fn real(&mut self, key: &'static str, value: f64) {
+        self.key(key);
+        self.out.extend_from_slice(
+            if value.is_finite() { format!("{value:?}") } else { "null".into() }.as_bytes(),
+        );
+    }
+
     /// Bytes in base64.
     pub fn base64(&mut self, key: &'static str, bytes: &[u8]) {
         self.plain_with(key, |out| push_base64(out, bytes));

@@ -25,7 +25,7 @@ mod writer;
 pub use calendar::iso_time;
 pub use config::{AlertFields, EveConfig, LogFile, LogKind, OutputConfig};
 pub use escape::inert;
-pub use event::{Alert, Connection, FlowEnd, FlowTotals, Ranking, Talker};
+pub use event::{Alert, Connection, Crossing, FlowEnd, FlowTotals, Ranking, Talker};
 pub use held::{HeldLines, Parcel};
 pub use sink::OutputError;
 pub use spool::Losses;

@@ -4,6 +4,8 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use minke_kafka::Forwarder;
+
 use crate::destination::Destination;
 use crate::recent::Recent;
 use crate::spool::Spool;
@@ -40,7 +42,7 @@ pub enum OutputError {
 pub(crate) enum Sink {
     /// Writers wait for it, and a failure ends the run.
     Direct(Mutex<Destination>),
-    Spooled(Arc<Spool>),
+    Spooled(Arc<Spool>, Option<Arc<Forwarder>>),
     Recent(Recent),
 }
 
@@ -60,10 +62,23 @@ impl Sink {
             Content::Packets => (packets::PREAMBLE, packets::count),
         };
         let sink = Destination::open(log, preamble).and_then(|destination| match is_live {
-            true => Spool::start(destination, count).map(Self::Spooled),
+            true => {
+                let forwarder = destination.forwarder();
+                Spool::start(destination, count).map(|spool| Self::Spooled(spool, forwarder))
+            }
             false => Ok(Self::Direct(Mutex::new(destination))),
         });
         sink.map(Arc::new).map_err(|cause| OutputError::Open { path: log.path.clone(), cause })
+    }
+
+    pub fn forwarder(&self) -> Option<Arc<Forwarder>> {
+        match self {
+            Self::Direct(destination) => {
+                destination.lock().unwrap_or_else(PoisonError::into_inner).forwarder()
+            }
+            Self::Spooled(_, forwarder) => forwarder.clone(),
+            Self::Recent(_) => None,
+        }
     }
 
     fn write(&self, records: &[u8]) -> Result<(), OutputError> {
@@ -73,7 +88,7 @@ impl Sink {
                 recent.push(records);
                 return Ok(());
             }
-            Self::Spooled(spool) => {
+            Self::Spooled(spool, _) => {
                 spool.push(records);
                 return Ok(());
             }

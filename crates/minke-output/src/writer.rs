@@ -15,8 +15,8 @@ use crate::spool::Spool;
 use crate::store::Store;
 use crate::terminal::Style;
 use crate::{
-    Alert, Connection, EveConfig, FlowEnd, HeldLines, LogFile, Losses, OutputConfig, OutputError,
-    Parcel, Ranking, fast, packets,
+    Alert, Connection, Crossing, EveConfig, FlowEnd, HeldLines, LogFile, Losses, OutputConfig,
+    OutputError, Parcel, Ranking, fast, packets,
 };
 
 /// The open logs of a run, shared by its workers.
@@ -49,9 +49,21 @@ impl Outputs {
         self.spools().for_each(|spool| spool.push(&[]));
     }
 
-    /// Waits for the live logs to be written, each for at most `patience`.
+    /// Waits until Kafka has all that was flushed for it, and says so. False if it is away.
+    pub fn deliver(&self) -> bool {
+        self.eve
+            .iter()
+            .filter_map(|(_, sink)| sink.forwarder())
+            .all(|forwarder| forwarder.deliver())
+    }
+
+    /// Ends a run: waits for the live logs to be written, each for at most `patience`, and for Kafka unless it is away.
     pub fn drain(&self, patience: Duration) {
         self.spools().for_each(|spool| spool.drain(patience));
+        self.eve
+            .iter()
+            .filter_map(|(_, sink)| sink.forwarder())
+            .for_each(|forwarder| forwarder.finish());
     }
 
     /// What each live log has lost.
@@ -74,7 +86,7 @@ impl Outputs {
         let described =
             self.eve.iter().map(|(_, sink)| sink).chain(self.readable.iter().map(|(_, sink)| sink));
         described.chain(&self.fast).chain(&self.packets).filter_map(|sink| match &**sink {
-            Sink::Spooled(spool) => Some(&**spool),
+            Sink::Spooled(spool, _) => Some(&**spool),
             Sink::Direct(_) | Sink::Recent(_) => None,
         })
     }
@@ -145,6 +157,7 @@ impl Outputs {
             packets: self.packets.as_ref().map(Lines::to),
             calendar: Calendar::default(),
             store: self.store.clone(),
+            is_muted: false,
             store_failure: None,
             unstored: self.unstored.clone(),
         }
@@ -160,6 +173,7 @@ pub struct Writer {
     readable: Vec<(Style, Lines)>,
     calendar: Calendar,
     store: Store,
+    is_muted: bool,
     /// Reported at the next flush.
     store_failure: Option<OutputError>,
     unstored: Option<Arc<Mutex<Losses>>>,
@@ -261,6 +275,11 @@ impl Writer {
         self.eve.iter_mut().for_each(|eve| eve.talkers(time, ranking));
     }
 
+    /// Reports that a fleet's threshold was crossed.
+    pub fn crossing(&mut self, time: Timestamp, crossing: &Crossing) {
+        self.eve.iter_mut().for_each(|eve| eve.crossing(time, crossing));
+    }
+
     /// Whether any line waits to be written.
     #[inline]
     pub fn has_lines(&mut self) -> bool {
@@ -279,17 +298,30 @@ impl Writer {
 
     /// Writes the buffers that are full, and any alerts that a person is waiting for.
     pub fn flush_if_full(&mut self) -> Result<(), OutputError> {
+        self.forget_if_muted();
         self.logs().filter(|lines| lines.is_full()).try_for_each(Lines::flush)?;
         self.flush_urgent()
     }
 
     /// Writes everything, to every output that works, and returns the first failure.
     pub fn flush(&mut self) -> Result<(), OutputError> {
+        self.forget_if_muted();
         let mut outcome = Ok(());
         for lines in self.logs() {
             outcome = outcome.and(lines.flush());
         }
         outcome.and(self.flush_urgent())
+    }
+
+    /// While it is muted, flushing throws lines away.
+    pub fn mute(&mut self, is_muted: bool) {
+        self.is_muted = is_muted;
+    }
+
+    fn forget_if_muted(&mut self) {
+        if self.is_muted {
+            self.buffers().for_each(Vec::clear);
+        }
     }
 
     fn logs(&mut self) -> impl Iterator<Item = &mut Lines> {

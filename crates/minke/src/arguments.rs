@@ -44,6 +44,8 @@ const JOBS: [&str; 9] = [
        minke explain SID -r CAPTURE [-S RULES]... [--json] [OPTIONS]
        minke profile -r CAPTURE [-S RULES]... [--json] [OPTIONS]
        minke top [-r CAPTURE] [--by KIND] [--json] [OPTIONS]
+       minke fleet ship|work|watch|status [OPTIONS]
+       minke monitor replay CSV --function FUNCTION --threshold T [OPTIONS]
        minke report EVE -o PAGE [-S RULES]...")]
 #[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 #[command(subcommand_negates_reqs = true)]
@@ -70,6 +72,12 @@ pub enum Command {
     Report(crate::report::Report),
     /// Show who is talking, on a running sensor or in a capture
     Top(crate::top::Top),
+    /// Share inspection among machines, and watch many sensors as one, through Kafka
+    #[command(subcommand)]
+    Fleet(crate::fleet::Fleet),
+    /// See what a threshold over many nodes would cost
+    #[command(subcommand)]
+    Monitor(crate::monitor::Monitoring),
     /// Write a capture that fires each rule, or one for load tests
     #[command(subcommand)]
     Generate(crate::generate::Generate),
@@ -82,7 +90,7 @@ pub enum Command {
     Model(crate::model::Model),
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(group = ArgGroup::new("job").required(true).multiple(true).args(JOBS))]
 pub struct Inspect {
     /// Inspect a pcap or pcapng file (also gzip or zstd), a folder of them, or - for standard input
@@ -120,6 +128,9 @@ pub struct Inspect {
     /// Offload matching to OpenCL devices: never, under load, or always [default: off]
     #[arg(long, overrides_with = "gpu", value_name = "WHEN", value_parser = ["off", "auto", "always"])]
     pub gpu: Option<String>,
+    /// Inspect only the I-th of N shares of the capture's flows, from 1/N to N/N
+    #[arg(long, value_name = "I/N", requires = "capture", value_parser = share)]
+    pub shard: Option<(u16, u16)>,
     /// Judge the capture as an inline sensor would, so that drop rules block
     #[arg(long)]
     pub simulate_ips: bool,
@@ -137,7 +148,7 @@ pub struct Inspect {
     pub print: Option<Document>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Live traffic")]
 #[command(group = ArgGroup::new("source").multiple(true).args(["interfaces", "af_packet", "af_xdp", "queues"]).conflicts_with("capture"))]
 pub struct Live {
@@ -226,6 +237,13 @@ pub enum ChecksumFlag {
 pub fn algorithms() -> impl TypedValueParser<Value = Algorithm> {
     PossibleValuesParser::new(Algorithm::ALL.iter().map(Algorithm::to_string))
         .try_map(|name| name.parse())
+}
+
+fn share(text: &str) -> Result<(u16, u16), &'static str> {
+    match text.split_once('/').map(|(index, count)| (index.parse::<u16>(), count.parse())) {
+        Some((Ok(index @ 1..), Ok(count @ ..=256))) if index <= count => Ok((index - 1, count)),
+        _ => Err("expected I/N, with I from 1 to N, and N up to 256"),
+    }
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -50,7 +50,7 @@ pub fn build_info() -> Result<ExitCode, Failure> {
     let name = if is_suricata() { "Suricata" } else { "minke" };
     let text = format!(
         "This is {name} version {}
-Features: AF_PACKET AF_XDP NFQ HAVE_PACKET_FANOUT PCRE_JIT HAVE_NSS HAVE_JA3 HAVE_JA4 MAGIC RUST
+Features: AF_PACKET AF_XDP NFQ HAVE_PACKET_FANOUT PCRE_JIT HAVE_NSS HAVE_JA3 HAVE_JA4 MAGIC RUST{}
 Instruction set: {}
   --prefix         /usr
   --sysconfdir     /etc
@@ -58,6 +58,7 @@ Instruction set: {}
   --datarootdir    /usr/share
 ",
         version(),
+        if minke_kafka::IS_BUILT_IN { " KAFKA" } else { "" },
         InstructionSet::detect()
     );
     crate::print(text.as_bytes())

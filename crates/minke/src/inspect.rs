@@ -82,6 +82,7 @@ pub fn prepare(
     }
     rules.trim_for(&logs);
     prepare_talkers(config, console)?;
+    config.engine.share = arguments.shard;
     config.engine.inline = arguments.simulate_ips;
     if rules.use_home_net {
         config.engine.home_net = Some(config.rules.variables.addresses("HOME_NET")?);

@@ -9,12 +9,14 @@ mod diagnostics;
 mod domain_list;
 mod equipment;
 mod explain;
+mod fleet;
 mod generate;
 mod gpu;
 mod identity;
 mod inspect;
 mod live;
 mod model;
+mod monitor;
 mod overrides;
 mod pattern_file;
 mod pattern_list;
@@ -48,10 +50,18 @@ fn main() -> ExitCode {
         Some(Command::Explain(explain)) => explain.replay.common.verbosity,
         Some(Command::Profile(profile)) => profile.replay.common.verbosity,
         Some(Command::Top(top)) => top.common.verbosity,
-        Some(Command::Scan(_) | Command::Model(_) | Command::Report(_) | Command::Gpu(_)) => 0,
+        Some(Command::Fleet(fleet)) => fleet.link().common.verbosity,
+        Some(
+            Command::Monitor(_)
+            | Command::Scan(_)
+            | Command::Model(_)
+            | Command::Report(_)
+            | Command::Gpu(_),
+        ) => 0,
         None => common.verbosity,
     };
     let console = Console::new(verbosity > 0);
+    minke_kafka::report_to(move |trouble| console.warning(trouble));
     let outcome = match command {
         Some(Command::Check(check)) => check::run(check, console),
         Some(Command::Generate(generate)) => generate::run(generate, console),
@@ -59,6 +69,8 @@ fn main() -> ExitCode {
         Some(Command::Profile(profile)) => profile::run(profile, console),
         Some(Command::Report(report)) => report::run(report, console),
         Some(Command::Top(top)) => top::run(top, console),
+        Some(Command::Fleet(fleet)) => fleet::run(fleet, console),
+        Some(Command::Monitor(command)) => monitor::run(command, console),
         Some(Command::Gpu(command)) => gpu::run(command, console),
         Some(Command::Scan(scan)) => Ok(scan::run(scan, console)),
         Some(Command::Model(model)) => model::run(model, console),

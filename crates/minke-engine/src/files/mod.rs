@@ -3,16 +3,16 @@
 mod reader;
 
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use minke_capture::Capture;
 use minke_detect::{Database, Tracer};
 use minke_output::{OutputConfig, Outputs};
 
-use self::reader::Reader;
+pub(crate) use self::reader::Reader;
 use crate::outbox::Publisher;
 use crate::round::Round;
-use crate::shard::{ShardSet, Shards};
+use crate::shard::Shards;
 use crate::shift::{Feed, Shift};
 use crate::worker::{Commons, Worker};
 use crate::{EngineError, Equipment, Report, Settings, lock};
@@ -42,6 +42,7 @@ pub fn inspect(
     let counters = [totals.named(), offload.counters(totals.work.scanned_bytes)].concat();
     publisher.writer.stats(reader.now, started.elapsed().as_secs(), &counters);
     publisher.writer.flush()?;
+    outputs.drain(Duration::ZERO);
     commons.save_datasets(database)?;
     match reader.failure.take() {
         Some(failure) => Err(failure.into()),
@@ -87,9 +88,7 @@ pub fn trace<T: Tracer>(
     let mut worker = Worker::<T>::new(database, &commons, &shards, false);
     *worker.tracer() = tracer;
     while reader.read(&mut round, true) {
-        let mut work = worker.track(&round, ShardSet::ALL);
-        worker.scan(&round, &mut work, usize::MAX);
-        worker.judge(&round, work, &|_| {})?;
+        worker.inspect(&round)?;
     }
     let (tracer, mut totals) = (std::mem::take(worker.tracer()), worker.totals());
     drop(worker);

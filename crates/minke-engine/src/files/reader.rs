@@ -22,7 +22,7 @@ enum Next {
     Nothing,
 }
 
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     capture: &'a mut Capture,
     progress: &'a mut (dyn FnMut(u64, Option<u64>) + Send),
     dispatcher: Dispatcher<'a>,
@@ -33,11 +33,11 @@ pub(super) struct Reader<'a> {
     swept: Option<u64>,
     /// The time of the last frame.
     pub(super) now: Timestamp,
-    pub(super) failure: Option<CaptureError>,
+    pub(crate) failure: Option<CaptureError>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         capture: &'a mut Capture,
         settings: &'a Settings,
         progress: &'a mut (dyn FnMut(u64, Option<u64>) + Send),

@@ -15,7 +15,7 @@ use minke_capture::Timestamp;
 use minke_capture::live::{Inlet, Outlet, Port};
 use minke_detect::{Database, Succession};
 
-use self::reader::{Orders, Reader};
+pub(crate) use self::reader::{Orders, Reader};
 use crate::counters::Totals;
 use crate::outbox::Publisher;
 use crate::round::Round;
@@ -26,6 +26,14 @@ use crate::{EngineError, Equipment, Notice, Offload, Report, Settings, lock};
 
 /// How long the end of a run waits for a log that is stalled.
 const PATIENCE_WITH_LOGS: Duration = Duration::from_secs(3);
+
+const LIVE_COUNTERS: [&str; 5] = [
+    "capture.kernel_packets",
+    "capture.kernel_drops",
+    "capture.send_errors",
+    "ips.rejected",
+    "output.records_lost",
+];
 
 /// New rules, on their way to the workers.
 struct Handover {
@@ -52,6 +60,21 @@ pub struct Sensor<'a> {
 }
 
 impl<'a> Sensor<'a> {
+    /// The counters that also fall.
+    pub const GAUGES: [&'static str; 3] =
+        ["flow.active", "tcp.reassembly_memuse", "app_layer.memuse"];
+
+    /// Those of the [counters](Self::counters) that every sensor has.
+    pub fn counter_names() -> Vec<&'static str> {
+        Totals::default()
+            .named()
+            .into_iter()
+            .map(|(name, _)| name)
+            .chain(Self::GAUGES)
+            .chain(LIVE_COUNTERS)
+            .collect()
+    }
+
     /// A sensor that gives its verdicts to `outlet`, the other half of `inlet`.
     pub fn new(
         inlet: &Inlet,
@@ -151,16 +174,16 @@ impl<'a> Sensor<'a> {
         let totals = self.totals();
         let mut counters =
             [totals.named(), self.offload.counters(totals.work.scanned_bytes)].concat();
-        counters.extend([
-            ("capture.kernel_packets", received + dropped),
-            ("capture.kernel_drops", dropped),
-            ("capture.send_errors", unsent),
-            ("flow.active", usage.flows as u64),
-            ("tcp.reassembly_memuse", usage.stream_bytes as u64),
-            ("app_layer.memuse", usage.parser_bytes as u64),
-            ("ips.rejected", self.rejected.load(Relaxed)),
-            ("output.records_lost", lost),
-        ]);
+        let [flows, streams, parsers] =
+            [usage.flows, usage.stream_bytes, usage.parser_bytes].map(|level| level as u64);
+        counters.extend(Self::GAUGES.into_iter().zip([flows, streams, parsers]));
+        counters.extend(LIVE_COUNTERS.into_iter().zip([
+            received + dropped,
+            dropped,
+            unsent,
+            self.rejected.load(Relaxed),
+            lost,
+        ]));
         counters
     }
 

@@ -23,7 +23,7 @@ const LONGEST_DRAIN: Duration = Duration::from_secs(2);
 
 /// What passes between the reader and other threads, since it may be asleep when they call.
 #[derive(Default)]
-pub(super) struct Orders {
+pub(crate) struct Orders {
     pub(super) is_stopping: AtomicBool,
     pub(super) dispatched: Mutex<Totals>,
     /// New rules, and whether the sensor has ended and will take none.
@@ -45,7 +45,7 @@ impl Orders {
     }
 }
 
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     inlet: Inlet,
     orders: &'a Orders,
     dispatcher: Dispatcher<'a>,
@@ -54,11 +54,11 @@ pub(super) struct Reader<'a> {
     swept: Instant,
     draining_since: Option<Instant>,
     is_over: bool,
-    pub(super) failure: Option<LiveError>,
+    pub(crate) failure: Option<LiveError>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(inlet: Inlet, settings: &'a Settings, orders: &'a Orders) -> Self {
+    pub(crate) fn new(inlet: Inlet, settings: &'a Settings, orders: &'a Orders) -> Self {
         Self {
             inlet,
             orders,

@@ -224,6 +224,11 @@ impl<T: Default> FlowTable<T> {
         &mut self.values
     }
 
+    /// When the oldest flow began.
+    pub fn oldest_start(&self) -> Option<minke_capture::Timestamp> {
+        self.flows.iter().flatten().map(Flow::started).min()
+    }
+
     /// The next retired flow, in the order of retirement.
     pub fn pop_retired(&mut self) -> Option<FlowIndex> {
         self.retired.pop_front()

@@ -1,6 +1,7 @@
 //! Suricata's EVE format: one JSON record to a line, each with the same header.
 
 mod alert;
+mod crossing;
 mod flow;
 mod stats;
 mod talkers;

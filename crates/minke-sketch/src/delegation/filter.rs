@@ -174,7 +174,7 @@ impl<K: Clone, W: Weight> Set<'_, K, W> {
     fn make_room(&mut self, Guarded { sets, outbox }: &mut Guarded<K, W>, kept: usize) {
         let (slots, counts) = (&mut sets[self.index], &self.counts);
         for holder in 0..kept {
-            let challenger = KEPT + (holder + self.fillings) % KEPT;
+            let challenger = KEPT + (holder + self.fillings) % kept;
             let (held, challenging) = (counts.get(holder), counts.get(challenger));
             if challenging.lane(0) > held.lane(0) {
                 slots.swap(holder, challenger);

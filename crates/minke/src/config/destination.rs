@@ -1,5 +1,6 @@
 //! The keys of a log that say where its records go.
 
+use minke_kafka::Route;
 use minke_output::{LogFile, LogKind};
 
 use super::tree::ConfigError;
@@ -11,6 +12,26 @@ const FACILITIES: &str = "kern user mail daemon auth syslog lpr news uucp cron a
 const LEVELS: &str = "emergency alert critical error warning notice info debug";
 const LOCAL5: u8 = 21;
 const INFO: u8 = 6;
+
+/// The same as [`choose`], but Kafka is a choice too.
+pub fn choose_for_eve(log: &mut LogFile, section: &Setting) -> Result<(), ConfigError> {
+    if section.optional("filetype", Setting::text)? != Some("kafka") {
+        return choose(log, section);
+    }
+    let is_legal = |name: &&str| {
+        (1..250).contains(&name.len())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    };
+    let name = |topic: &Setting| {
+        topic.parsed("letters, digits, `.`, `_` and `-`", |text| {
+            Some(text).filter(is_legal).map(String::from)
+        })
+    };
+    let topic = section.optional("topic", name)?.unwrap_or_else(|| "minke-eve".into());
+    log.path = format!("kafka-{topic}").into();
+    log.kind = LogKind::Kafka(Box::new(Route { topic, ..Route::default() }));
+    Ok(())
+}
 
 /// Applies the `filetype` of `section`, and the keys that go with it.
 pub fn choose(log: &mut LogFile, section: &Setting) -> Result<(), ConfigError> {

@@ -4,6 +4,7 @@
 //! takes its value from the tree, and what no key took is `ignored`.
 
 mod destination;
+mod fleet;
 mod gpu;
 mod ignored;
 mod inspection;
@@ -22,8 +23,9 @@ mod yaml;
 use std::path::{Path, PathBuf};
 
 use minke_engine::Settings;
-use minke_output::OutputConfig;
+use minke_output::{LogKind, OutputConfig};
 
+pub use self::fleet::FleetConfig;
 use self::key::Key;
 use self::outputs::Logs;
 pub use self::rules::RuleConfig;
@@ -52,6 +54,7 @@ pub struct Configuration {
     pub engine: Settings,
     pub rules: RuleConfig,
     pub sensor: SensorConfig,
+    pub fleet: FleetConfig,
     /// Every key and its value, with the variables that were left at their defaults.
     pub values: Vec<(String, Option<String>)>,
     /// The keys that had no effect.
@@ -109,12 +112,39 @@ impl Configuration {
 
     /// Where results go.
     pub fn outputs(&self) -> OutputConfig {
-        OutputConfig { terminal: self.prints, ..self.logs.in_folder(&self.log_folder) }
+        let mut outputs =
+            OutputConfig { terminal: self.prints, ..self.logs.in_folder(&self.log_folder) };
+        for eve in &mut outputs.eve {
+            if let LogKind::Kafka(route) = &mut eve.file.kind {
+                // The name is added after the id has been worked out.
+                (eve.sensor_name, route.host) =
+                    (None, serde_json::Value::from(self.sensor_name()).to_string());
+                (route.cluster, route.spool_bytes) =
+                    (self.fleet.cluster.clone(), self.fleet.spool_bytes);
+            }
+        }
+        outputs
+    }
+
+    /// `sensor-name`, or else the machine's.
+    pub fn sensor_name(&self) -> String {
+        self.logs
+            .sensor_name
+            .clone()
+            .unwrap_or_else(|| rustix::system::uname().nodename().to_string_lossy().into())
     }
 }
 
 fn all_keys() -> impl Iterator<Item = &'static Key> {
-    [rules::KEYS, inspection::KEYS, gpu::KEYS, talkers::KEYS, sensor::KEYS, outputs::KEYS]
-        .into_iter()
-        .flatten()
+    [
+        rules::KEYS,
+        inspection::KEYS,
+        gpu::KEYS,
+        talkers::KEYS,
+        sensor::KEYS,
+        fleet::KEYS,
+        outputs::KEYS,
+    ]
+    .into_iter()
+    .flatten()
 }

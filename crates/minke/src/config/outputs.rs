@@ -31,7 +31,7 @@ pub fn add_default_logs(root: &mut Node) -> Result<(), ConfigError> {
 pub struct Logs {
     fast: BTreeMap<String, LogFile>,
     eve: BTreeMap<String, EveConfig>,
-    sensor_name: Option<String>,
+    pub sensor_name: Option<String>,
     no_stats: bool,
     packets: Option<LogFile>,
     file_store: Option<PathBuf>,
@@ -164,8 +164,8 @@ keys! { |config, setting|
         };
     "outputs.*.eve-log.types.*", "", "A kind of record: `alert`, `anomaly`, `files`, `flow`, `stats`, `talkers` or a protocol."
         => config.logs.add_record_type(setting)?;
-    "outputs.*.eve-log", "", "Its `filetype`, `rotate-size` and `rotate-keep`, as for `fast`."
-        => if !setting.node.is_switched_off() { destination::choose(&mut config.logs.eve(setting).file, setting)?; };
+    "outputs.*.eve-log", "", "Its `filetype`, `rotate-size` and `rotate-keep`, as for `fast`; or `filetype: kafka` and a `topic`."
+        => if !setting.node.is_switched_off() { destination::choose_for_eve(&mut config.logs.eve(setting).file, setting)?; };
     "outputs.*.eve-log.types.*.*.extended", "`yes`", "Protocol records are always extended."
         => if minke_proto::protocol_named(setting.path[5]).is_some() {
             setting.node.honoured.set(setting.flag()?);

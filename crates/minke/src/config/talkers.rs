@@ -45,7 +45,7 @@ keys! { |config, setting|
             config.engine.talkers.limits.push(rate_limit(setting, config.engine.talkers.limits.len())?);
             config.counts_talkers = Some(true);
         };
-    "talkers.enabled", "", "Whether to [count talkers](talkers.md). Unless set, they are counted for `talkers.alerts`, the control socket and metrics."
+    "talkers.enabled", "", "Whether to [count talkers](talkers.md). Unless set, they are counted for `talkers.alerts`, the control socket, metrics and a fleet."
         => config.counts_talkers = Some(setting.flag()?);
     "talkers.memory", "", "For each kind of key. Unless set, 1 MB, or more with over 8 threads."
         => config.engine.talkers.memory = Some(setting.size()?);

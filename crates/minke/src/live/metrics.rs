@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use minke_capture::live::Port;
-use minke_engine::By;
+use minke_engine::{By, Sensor};
 use minke_output::Talker;
 
 use super::server;
@@ -15,8 +15,6 @@ use super::service::Service;
 /// How long a client may take over its request, and how long that may be.
 const PATIENCE: Duration = Duration::from_secs(5);
 const LONGEST_REQUEST: usize = 8192;
-/// The counters that also fall.
-const GAUGES: [&str; 3] = ["flow.active", "tcp.reassembly_memuse", "app_layer.memuse"];
 
 pub fn bind(address: SocketAddr) -> Result<TcpListener, String> {
     TcpListener::bind(address).map_err(|error| {
@@ -64,7 +62,8 @@ fn page(service: &Service) -> String {
         );
     };
     for (name, count) in service.sensor.counters() {
-        let suffix = if GAUGES.contains(&name) || name.ends_with(".total") { "" } else { "_total" };
+        let suffix =
+            if Sensor::GAUGES.contains(&name) || name.ends_with(".total") { "" } else { "_total" };
         add(&(name.replace('.', "_") + suffix), &[(String::new(), count)]);
     }
     let loaded = service.loaded();

@@ -29,13 +29,15 @@ use minke_output::Outputs;
 use self::control::ControlSocket;
 use self::daemon::Daemon;
 use self::pid_file::PidFile;
-use self::privileges::Identity;
-use self::service::{Loaded, Service};
-use self::signals::{Signal, Signals};
-use self::sources::Chosen;
+pub use self::privileges::Identity;
+use self::service::Loaded;
+pub use self::service::Service;
+pub use self::signals::{Signal, Signals};
+pub use self::sources::{Chosen, choose};
 use crate::arguments::Arguments;
 use crate::console::Console;
 use crate::equipment::Opened;
+use crate::fleet::Membership;
 use crate::{Failure, configure, inspect, summary};
 
 pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCode, Failure> {
@@ -43,12 +45,12 @@ pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCo
     console.colour &= daemon.is_none();
     let signals = Signals::hold();
     let mut config = configure(&arguments.common, arguments.overrides()?, console)?;
-    let Chosen { sources, manner, blocks } = sources::choose(&arguments.live, &config)?;
+    let Chosen { sources, manner, blocks } = choose(&arguments.live, &config)?;
     let identity = Identity::named(config.sensor.user.as_deref(), config.sensor.group.as_deref())?;
     let pid_file = config.sensor.pid_file.as_deref().map(PidFile::claim).transpose()?;
-    config
-        .counts_talkers
-        .get_or_insert(config.sensor.has_control_socket || config.sensor.has_metrics);
+    config.counts_talkers.get_or_insert(
+        config.sensor.has_control_socket || config.sensor.has_metrics || config.fleet.is_member,
+    );
     config.engine.talkers.seed = RandomState::new().hash_one(());
     let (rules, mut logs) = inspect::prepare(&arguments.inspect, &mut config, console)?;
     if logs.terminal && daemon.is_some() {
@@ -94,6 +96,7 @@ pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCo
     }));
     control.iter().try_for_each(|socket| socket.serve(service))?;
     metrics.into_iter().try_for_each(|listener| metrics::serve(listener, service))?;
+    let membership = config.fleet.is_member.then(|| Membership::start(service)).transpose()?;
     let capture = move || {
         let outcome = service.sensor.run(inlet);
         signals::raise(Signal::Terminate);
@@ -119,6 +122,6 @@ pub fn run(arguments: &'static Arguments, mut console: Console) -> Result<ExitCo
     service.sensor.stop();
     let report = capturing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
     summary::print(&report, service.sensor.uptime(), &logs, console);
-    drop((control, pid_file));
+    drop((membership, control, pid_file));
     Ok(ExitCode::SUCCESS)
 }

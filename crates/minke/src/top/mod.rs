@@ -36,7 +36,7 @@ pub struct Top {
     rules: Vec<PathBuf>,
     /// The kind of key
     #[arg(long, value_name = "KIND", default_value = "src-ip")]
-    #[arg(value_parser = PossibleValuesParser::new(By::NAMED.map(|(name, _)| name)).try_map(|name| name.parse::<By>()))]
+    #[arg(value_parser = kinds())]
     by: By,
     /// How many keys to list [default: 10, or as many as fit the terminal]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
@@ -90,11 +90,17 @@ pub fn run(top: &Top, console: Console) -> Result<ExitCode, Failure> {
 }
 
 pub fn table(kind: &str, talkers: &[Talker]) -> String {
-    let line = |cells: [String; 4], key: &str| {
-        String::from_iter(cells.map(|cell| format!("{cell:>13} "))) + " " + &inert(key) + "\n"
-    };
     line(HEADINGS.map(String::from), kind)
         + &String::from_iter(talkers.iter().map(|talker| line(cells(talker), &talker.key)))
+}
+
+/// Numbers to the right, and then a name.
+pub fn line<const N: usize>(cells: [String; N], name: &str) -> String {
+    String::from_iter(cells.map(|cell| format!("{cell:>13} "))) + " " + &inert(name) + "\n"
+}
+
+pub fn kinds() -> impl TypedValueParser<Value = By> {
+    PossibleValuesParser::new(By::NAMED.map(|(name, _)| name)).try_map(|name| name.parse())
 }
 
 /// What stands under [`HEADINGS`]. A count is never too low, so its error goes only one way.

@@ -5,6 +5,7 @@ mod built_in_rules;
 mod check;
 mod dialects;
 mod explain;
+mod fleet;
 mod generate;
 mod inspect;
 mod lists;
