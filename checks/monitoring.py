@@ -42,13 +42,37 @@ def main() -> None:
         assert min(savings) >= floor and not any(run["wrong_epochs"] for run in runs)
 
     print()
-    row("`--network`", "Threshold", "Sending all", "The paper", "Monitoring", "The paper", "Ratio", "The paper", "Loss, %", "Latency, s", "Out of sync, s", "To detect, s")
+    row(
+        "`--network`",
+        "Threshold",
+        "Sending all",
+        "The paper",
+        "Monitoring",
+        "The paper",
+        "Ratio",
+        "The paper",
+        "Loss, %",
+        "Latency, s",
+        "Out of sync, s",
+        "To detect, s",
+    )
     print("|---|" + "--:|" * 11)
     for network, threshold, their_all, their_own in NETWORKS:
         run = replay(f"--threshold {threshold} --network {network}")
         everything, own = 100 * run["baseline"]["duty_cycle"], 100 * run["duty_cycle"]
         times = (run[f"{name}_seconds"] for name in ("latency", "out_of_sync", "detection"))
-        row(f"`{network}`", str(threshold), everything, their_all, own, their_own, everything / own, their_all / their_own, 100 * run["loss"], *times)
+        row(
+            f"`{network}`",
+            str(threshold),
+            everything,
+            their_all,
+            own,
+            their_own,
+            everything / own,
+            their_all / their_own,
+            100 * run["loss"],
+            *times,
+        )
         assert own < everything
 
 

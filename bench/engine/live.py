@@ -48,8 +48,17 @@ class Engine:
         ring = {"threads": 1, "ring-size": RING_FRAMES, "cluster-type": "cluster_flow", "use-mmap": "yes"}
         items = [{**keys, **ring, "cluster-id": 90 + nth} for nth, keys in enumerate(self.interfaces)]
         text = (SHARED / "bin" / "race.yaml").read_text() + f"{self.method}: {json.dumps(items)}\n"
-        settings: list[str | Path] = ["-c", self.lab.file("live.yaml", text), "-S", rig().rules(), "-l", ".", "-k", "none"]
-        command: list[str | Path] = [*ON_SENSOR_CPU, self.program, *settings, "--runmode", "workers", *self.flags]
+        settings: list[str | Path] = [
+            "-c",
+            self.lab.file("live.yaml", text),
+            "-S",
+            rig().rules(),
+            "-l",
+            ".",
+            "-k",
+            "none",
+        ]
+        command: list[str | int | Path] = [*ON_SENSOR_CPU, self.program, *settings, "--runmode", "workers", *self.flags]
         self.process, self.log = self.lab.middle.start(*command, log="messages"), self.lab.folder / "messages"
         started = re.compile("Capturing from|Engine started")
         until(lambda: started.search(self.log.read_text()) or self.process.poll() is not None, "the engine", 300)

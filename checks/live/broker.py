@@ -37,11 +37,15 @@ class Broker:
         lab.file("kafka.properties", PROPERTIES)
         self.host.shell("""openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem -out ca.pem
                            cat key.pem ca.pem > broker.pem""")
-        self.host.run(*JAVA, "kafka.tools.StorageTool", "format", "-t", "bWlua2UtdGVzdC1rYWZrYQ", "-c", "kafka.properties")
+        self.host.run(
+            *JAVA, "kafka.tools.StorageTool", "format", "-t", "bWlua2UtdGVzdC1rYWZrYQ", "-c", "kafka.properties"
+        )
         self.start()
 
     def start(self) -> None:
-        self.process: subprocess.Popen[bytes] = self.host.start(*JAVA, "kafka.Kafka", "kafka.properties", log="kafka.log")
+        self.process: subprocess.Popen[bytes] = self.host.start(
+            *JAVA, "kafka.Kafka", "kafka.properties", log="kafka.log"
+        )
         until(lambda: self.host.attempt("kcat", "-b", PLAIN, "-L", "-m", 2).returncode == 0, "the broker", 90)
 
     def kill(self) -> None:

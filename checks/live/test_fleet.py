@@ -19,7 +19,13 @@ EXAMPLE = ROOT / "examples" / "example.pcap"
 
 def to_topic(name: str, topic: str, brokers: str = PLAIN) -> list[Word]:
     keys = ("0.fast.enabled=no", "1.eve-log.filetype=kafka", f"1.eve-log.topic={topic}")
-    return ["-l", name, f"--set=sensor-name={name}", f"--set=kafka.brokers={brokers}", *(f"--set=outputs.{key}" for key in keys)]
+    return [
+        "-l",
+        name,
+        f"--set=sensor-name={name}",
+        f"--set=kafka.brokers={brokers}",
+        *(f"--set=outputs.{key}" for key in keys),
+    ]
 
 
 def sids_that_span_flows() -> set[int]:
@@ -75,10 +81,16 @@ class Fleet(unittest.TestCase):
         self.lab.middle.run(MINKE, "-r", trace, *rules, *to_topic("alone", "expected"))
 
         def alerts(topic: str) -> set[str]:
-            return {key for key, record in self.ids(topic, "alert").items() if record["alert"]["signature_id"] not in stateful}
+            return {
+                key
+                for key, record in self.ids(topic, "alert").items()
+                if record["alert"]["signature_id"] not in stateful
+            }
 
         expected = alerts("expected")
-        self.assertEqual(sum(record["alert"]["signature_id"] == 2 for record in self.ids("expected", "alert").values()), 40)
+        self.assertEqual(
+            sum(record["alert"]["signature_id"] == 2 for record in self.ids("expected", "alert").values()), 40
+        )
         self.broker.send("minke-packets", "not a parcel")
         workers = {name: self.start(name, "fleet", "work", *rules, *to_topic(name, "shared")) for name in "abc"}
         command = self.lab.middle.command([MINKE, "fleet", "ship", "-r", "-", "--brokers", PLAIN])
@@ -104,21 +116,27 @@ class Fleet(unittest.TestCase):
         self.assertEqual(shipper.wait(90), 0)
 
         flows = self.ids("expected", "flow").keys()
-        until(lambda: expected <= alerts("shared") and len(self.ids("shared", "flow")) >= len(flows), "every alert", 120)
+        until(
+            lambda: expected <= alerts("shared") and len(self.ids("shared", "flow")) >= len(flows), "every alert", 120
+        )
         for process in workers.values():
             process.terminate()
         self.assertEqual([process.wait(30) for process in workers.values()], [0, 0])
         self.assertEqual(alerts("shared"), expected)
         self.assertEqual({record["host"] for record in self.broker.records("shared")}, set("abc"))
         self.assertIn("foreign or malformed", "".join(map(self.said, "abc")))
-        repeats = sum(record["event_type"] == "alert" for record in self.broker.records("shared")) - len(self.ids("shared", "alert"))
+        repeats = sum(record["event_type"] == "alert" for record in self.broker.records("shared")) - len(
+            self.ids("shared", "alert")
+        )
         print(f"\n{len(expected):,} alerts through three workers, {repeats} of them repeated")
 
     def test_records_wait_in_the_spool_and_then_cross_tls_and_sasl(self) -> None:
         def inspect(password: str, capture: Path) -> str:
             keys = ("tls.ca-file=ca.pem", "sasl.mechanism=PLAIN", "sasl.username=minke", "sasl.password-file=password")
             self.lab.file("password", password + "\n")
-            done = self.lab.middle.attempt(MINKE, "-r", capture, *to_topic("north", "secure", SECURE), *(f"--set=kafka.{key}" for key in keys))
+            done = self.lab.middle.attempt(
+                MINKE, "-r", capture, *to_topic("north", "secure", SECURE), *(f"--set=kafka.{key}" for key in keys)
+            )
             self.assertEqual(done.returncode, 0, done.stderr)
             return done.stderr.decode()
 
@@ -132,14 +150,24 @@ class Fleet(unittest.TestCase):
         capture = write_frames(self.lab.folder / "one.pcap", [udp_frame(b"hello")])
         self.start("watch", "fleet", "watch", "sum(decoder.udp)", "--threshold=500", "--brokers", PLAIN)
         for name in ("north", "south", "east"):
-            host.shell(f"ip link add {name} type veth peer name to-{name}; ip link set {name} up; ip link set to-{name} up")
-            keys = (f"sensor-name={name}", f"kafka.brokers={PLAIN}", "fleet.enabled=yes", "fleet.interval-seconds=1", "talkers.window-seconds=3600")
+            host.shell(
+                f"ip link add {name} type veth peer name to-{name}; ip link set {name} up; ip link set to-{name} up"
+            )
+            keys = (
+                f"sensor-name={name}",
+                f"kafka.brokers={PLAIN}",
+                "fleet.enabled=yes",
+                "fleet.interval-seconds=1",
+                "talkers.window-seconds=3600",
+            )
             sensors[name] = self.start(name, "-i", name, "--threads=1", *(f"--set={key}" for key in keys))
         self.says("watch", "Watching 3 sensors")
         self.broker.send("minke-fleet", "not a note")
 
         def load(name: str, seconds: int) -> subprocess.Popen[bytes]:
-            return host.start("tcpreplay", f"--intf1=to-{name}", "--timer=nano", "--pps=200", f"--loop={200 * seconds}", capture)
+            return host.start(
+                "tcpreplay", f"--intf1=to-{name}", "--timer=nano", "--pps=200", f"--loop={200 * seconds}", capture
+            )
 
         def crossings() -> list[Record]:
             return [json.loads(line)["crossing"] for line in self.said("watch").splitlines() if line.startswith("{")]
@@ -150,10 +178,15 @@ class Fleet(unittest.TestCase):
         for process in [load(name, 5) for name in sensors]:
             process.wait()
         until(lambda: len(crossings()) == 2, "the way up and the way down")
-        self.assertEqual([(crossing["above"], crossing["sensors"]) for crossing in crossings()], [(True, 3), (False, 3)])
+        self.assertEqual(
+            [(crossing["above"], crossing["sensors"]) for crossing in crossings()], [(True, 3), (False, 3)]
+        )
 
         status = json.loads(host.run(MINKE, "fleet", "status", "--brokers", PLAIN, "--json", "--wait=2"))
-        self.assertEqual({sensor["name"]: sensor["packets"] for sensor in status["sensors"]}, {"north": 1600, "south": 1600, "east": 1000})
+        self.assertEqual(
+            {sensor["name"]: sensor["packets"] for sensor in status["sensors"]},
+            {"north": 1600, "south": 1600, "east": 1000},
+        )
         self.assertEqual([(talker["key"], talker["packets"]) for talker in status["talkers"]], [(CLIENT, 4200)])
         sensors["east"].terminate()
         until(lambda: self.said("watch").endswith("Watching 2 sensors\n"), "a sensor to leave")

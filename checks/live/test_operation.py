@@ -162,7 +162,15 @@ class Process(unittest.TestCase):
             link.symlink_to(MINKE)
             host.shell("""mount -t tmpfs none /run; mount -t tmpfs none /var/log; mount -t tmpfs none /var/lib
                           ip link set left down name eth0; ip link set eth0 up""")
-            start = [str(link), "-D", "--af-packet", "-c", "/etc/suricata/suricata.yaml", "--pidfile", "/run/suricata.pid"]
+            start = [
+                str(link),
+                "-D",
+                "--af-packet",
+                "-c",
+                "/etc/suricata/suricata.yaml",
+                "--pidfile",
+                "/run/suricata.pid",
+            ]
             host.run(*start)
             pid = int(host.path("/run/suricata.pid").read_text())
             handle = os.pidfd_open(pid)

@@ -14,7 +14,9 @@ class Terminal:
     def __init__(self, lab: Lab, *command: Word) -> None:
         self.lab, self.tmux = lab, ["tmux", "-u", "-f", "/dev/null", "-S", str(lab.folder / "tmux")]
         lab.callback(lab.middle.attempt, *self.tmux, "kill-server")
-        self.order("new-session", "-d", "-x", 120, "-y", 30, "sh", "-c", '"$@"; echo status $?; sleep 60', "-", *command)
+        self.order(
+            "new-session", "-d", "-x", 120, "-y", 30, "sh", "-c", '"$@"; echo status $?; sleep 60', "-", *command
+        )
 
     def order(self, *words: Word) -> str:
         return self.lab.middle.run(*self.tmux, *words)
@@ -27,7 +29,15 @@ class Terminal:
 class Top(unittest.TestCase):
     def test_a_sensor_answers_by_socket_metrics_and_terminal(self) -> None:
         with Lab() as lab:
-            sensor = Sensor(lab, RULES, "-i", "left", "--threads=2", "--set=metrics.enabled=yes", "--set=talkers.window-seconds=3600")
+            sensor = Sensor(
+                lab,
+                RULES,
+                "-i",
+                "left",
+                "--threads=2",
+                "--set=metrics.enabled=yes",
+                "--set=talkers.window-seconds=3600",
+            )
             frame = udp_frame(b"whale")
             lab.client.replay(write_frames(lab.folder / "one.pcap", [frame]), "--loop=1234", "--pps=10000")
             sensor.reaches("detect.alert", 1234)

@@ -21,6 +21,10 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     pub payloads: PathBuf,
 
+    /// A folder of ModSecurity's phrase files, NAME.data
+    #[arg(long, value_name = "DIR", default_value = "/usr/share/modsecurity-crs/rules")]
+    pub phrases: PathBuf,
+
     /// Only these pattern sets
     #[arg(long = "set", value_name = "NAME,...", value_delimiter = ',')]
     pub sets: Vec<String>,

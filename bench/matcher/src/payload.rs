@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use minke_capture::{Batch, Capture};
-use minke_net::{Transport, decode};
+use minke_net::{Packet, Transport, decode};
 
 use crate::random::Random;
 
@@ -43,21 +43,26 @@ impl Payload {
 }
 
 fn tcp_payloads(captures: &Path) -> Result<Vec<u8>> {
+    let mut payloads = Vec::new();
+    for_each_segment(captures, |_, payload| payloads.extend_from_slice(payload))?;
+    Ok(payloads)
+}
+
+pub fn for_each_segment(captures: &Path, mut take: impl FnMut(&Packet, &[u8])) -> Result<()> {
     let mut capture = Capture::open(captures)?;
     let mut batch = Batch::default();
-    let mut payloads = Vec::new();
     while capture.fill(&mut batch)? {
         for frame in batch.frames() {
             let bytes = batch.bytes_of(frame);
             if let Ok(packet) = decode(frame.link, bytes)
                 && matches!(packet.transport, Transport::Tcp(_))
             {
-                payloads.extend_from_slice(packet.payload.of(bytes));
+                take(&packet, packet.payload.of(bytes));
             }
         }
     }
     capture.take_warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-    Ok(payloads)
+    Ok(())
 }
 
 /// Spreads the sample evenly, so that every capture has its share. Too few bytes are repeated.

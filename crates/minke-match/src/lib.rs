@@ -40,6 +40,7 @@ pub mod model;
 mod occurring;
 mod patch;
 mod pattern;
+mod phrases;
 #[allow(unsafe_code)]
 mod stack_list;
 mod stream;
@@ -52,4 +53,5 @@ pub use instruction_set::InstructionSet;
 pub use matcher::{Builder, Matcher};
 pub use occurring::PatternSet;
 pub use pattern::{Match, Pattern};
+pub use phrases::phrases;
 pub use stream::{Stream, StreamMatch};

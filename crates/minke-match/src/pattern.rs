@@ -19,6 +19,11 @@ impl<'a> Pattern<'a> {
         Self { caseless, ..self }
     }
 
+    /// What is searched for.
+    pub const fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// The bits in which input may differ from `byte`, one of this pattern's bytes, and still match.
     pub(crate) fn ignored_bits(self, byte: u8) -> u8 {
         if self.caseless && byte.is_ascii_alphabetic() { CASE_BIT } else { 0 }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use minke_kafka::Forwarder;
@@ -44,6 +45,8 @@ pub(crate) enum Sink {
     Direct(Mutex<Destination>),
     Spooled(Arc<Spool>, Option<Arc<Forwarder>>),
     Recent(Recent),
+    /// Writers wait for its receiver.
+    Channel(SyncSender<Vec<u8>>),
 }
 
 /// What a log holds.
@@ -77,13 +80,16 @@ impl Sink {
                 destination.lock().unwrap_or_else(PoisonError::into_inner).forwarder()
             }
             Self::Spooled(_, forwarder) => forwarder.clone(),
-            Self::Recent(_) => None,
+            Self::Recent(_) | Self::Channel(_) => None,
         }
     }
 
     fn write(&self, records: &[u8]) -> Result<(), OutputError> {
         let mut destination = match self {
             Self::Direct(destination) => destination.lock().unwrap_or_else(PoisonError::into_inner),
+            Self::Channel(sender) => {
+                return sender.send(records.to_vec()).map_err(|_| OutputError::ReaderLeft);
+            }
             Self::Recent(recent) => {
                 recent.push(records);
                 return Ok(());

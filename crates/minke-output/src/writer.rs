@@ -1,5 +1,6 @@
 //! The open logs of a run, and each worker's way into them.
 
+use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -42,6 +43,14 @@ impl Outputs {
     /// The same, with a thread for each. Writers then never wait or fail, and what is lost is counted.
     pub fn open_live(config: &OutputConfig, interfaces: Vec<String>) -> Result<Self, OutputError> {
         Ok(Self { interfaces, ..Self::open_for(config, true)? })
+    }
+
+    /// One EVE log, which goes to `sender` and not to its file. The run ends if the receiver does.
+    pub fn to_channel(eve: EveConfig, sender: SyncSender<Vec<u8>>) -> Result<Self, OutputError> {
+        Ok(Self {
+            eve: vec![(eve, Arc::new(Sink::Channel(sender)))],
+            ..Self::open(&OutputConfig::default())?
+        })
     }
 
     /// Has each live log's file opened anew, as after logrotate has renamed it.
@@ -87,7 +96,7 @@ impl Outputs {
             self.eve.iter().map(|(_, sink)| sink).chain(self.readable.iter().map(|(_, sink)| sink));
         described.chain(&self.fast).chain(&self.packets).filter_map(|sink| match &**sink {
             Sink::Spooled(spool, _) => Some(&**spool),
-            Sink::Direct(_) | Sink::Recent(_) => None,
+            Sink::Direct(_) | Sink::Recent(_) | Sink::Channel(_) => None,
         })
     }
 

@@ -62,7 +62,7 @@ pub(crate) fn run(trial: &Trial, check_rate: f64) -> Outcome {
         queue: VecDeque::new(),
         on_air: None,
         is_attempt_due: false,
-epoch: 0,
+        epoch: 0,
         phases: [random.f64(), random.f64()],
     };
     let mut flood = Flood {

@@ -49,15 +49,10 @@ fn main() -> ExitCode {
         Some(Command::Generate(generate)) => generate.common().verbosity,
         Some(Command::Explain(explain)) => explain.replay.common.verbosity,
         Some(Command::Profile(profile)) => profile.replay.common.verbosity,
+        Some(Command::Scan(scan)) => scan.verbosity,
         Some(Command::Top(top)) => top.common.verbosity,
         Some(Command::Fleet(fleet)) => fleet.link().common.verbosity,
-        Some(
-            Command::Monitor(_)
-            | Command::Scan(_)
-            | Command::Model(_)
-            | Command::Report(_)
-            | Command::Gpu(_),
-        ) => 0,
+        Some(Command::Monitor(_) | Command::Model(_) | Command::Report(_) | Command::Gpu(_)) => 0,
         None => common.verbosity,
     };
     let console = Console::new(verbosity > 0);

@@ -14,7 +14,7 @@ use crate::console::{Console, counted};
 use crate::pattern_list::{Format, ListError, PatternList};
 
 #[derive(Debug, Args)]
-#[command(group = ArgGroup::new("pattern_file").required(true).args(["contents", "literals"]))]
+#[command(group = ArgGroup::new("pattern_file").required(true).args(["contents", "literals", "phrases"]))]
 pub struct PatternFile {
     /// Patterns as rules write them, one a line: "GET |2f|admin" nocase
     #[arg(long, value_name = "FILE")]
@@ -22,6 +22,9 @@ pub struct PatternFile {
     /// Patterns as plain text, one a line
     #[arg(long, value_name = "FILE")]
     literals: Option<PathBuf>,
+    /// Caseless phrases, as ModSecurity's @pmFromFile reads them
+    #[arg(long, value_name = "FILE")]
+    phrases: Option<PathBuf>,
     /// Match the ASCII letters of every pattern in either case
     #[arg(short = 'i', long)]
     ignore_case: bool,
@@ -30,8 +33,8 @@ pub struct PatternFile {
 impl PatternFile {
     /// Reads the file, which must hold a pattern.
     pub fn load(&self, console: Console) -> Result<PatternList, Failure> {
-        let path = self.contents.as_ref().or(self.literals.as_ref());
-        let path = path.expect("the command line requires one of the two");
+        let path = self.contents.as_ref().or(self.literals.as_ref()).or(self.phrases.as_ref());
+        let path = path.expect("the command line requires one of them");
         let file = File::open(path).map_err(ListError::Read);
         let list = file.and_then(|file| PatternList::read(BufReader::new(file), self.format()));
         let path = path.display();
@@ -49,7 +52,11 @@ impl PatternFile {
     }
 
     pub fn format(&self) -> Format {
-        if self.contents.is_some() { Format::Contents } else { Format::Literals }
+        match (&self.contents, &self.literals) {
+            (Some(_), _) => Format::Contents,
+            (_, Some(_)) => Format::Literals,
+            _ => Format::Phrases,
+        }
     }
 
     /// The patterns of `list` as a device takes them.

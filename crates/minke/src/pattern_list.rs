@@ -1,4 +1,4 @@
-//! Reads patterns from text. This file needs only `std`, so that the benchmarks can include it.
+//! Reads patterns from text. This file needs only the matcher, so that the benchmarks can include it.
 
 use std::fmt;
 use std::io::{self, BufRead, Read};
@@ -15,6 +15,8 @@ pub enum Format {
     Contents,
     /// The line is the pattern, byte for byte.
     Literals,
+    /// The line is a phrase of ModSecurity's `@pmFromFile`.
+    Phrases,
 }
 
 /// Patterns in the order of their file, with all their bytes in one allocation.
@@ -81,6 +83,7 @@ impl PatternList {
             let text = unwrap_line(&buffer, line == 1).map_err(at_line)?;
             match (format, empty_line) {
                 (Format::Contents, _) => list.push_content(text, line).map_err(at_line)?,
+                (Format::Phrases, _) => list.push_phrase(text, line).map_err(at_line)?,
                 (Format::Literals, _) if text.is_empty() => empty_line = empty_line.or(Some(line)),
                 (Format::Literals, None) => list.push_literal(text, line).map_err(at_line)?,
                 (Format::Literals, Some(line)) => {
@@ -105,6 +108,12 @@ impl PatternList {
     fn push_literal(&mut self, text: &[u8], line: u32) -> Result<(), Problem> {
         self.bytes.extend_from_slice(text);
         self.close_pattern(line, false)
+    }
+
+    fn push_phrase(&mut self, text: &[u8], line: u32) -> Result<(), Problem> {
+        let Some(phrase) = minke_match::phrases(text).next() else { return Ok(()) };
+        self.bytes.extend_from_slice(phrase.bytes());
+        self.close_pattern(line, true)
     }
 
     fn push_content(&mut self, text: &[u8], line: u32) -> Result<(), Problem> {

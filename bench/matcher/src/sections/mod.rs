@@ -2,6 +2,7 @@
 
 pub mod build;
 mod filtering;
+mod firewall;
 mod linear;
 mod published;
 mod scaling;
@@ -31,6 +32,8 @@ pub enum Section {
     Worst,
     /// Made-up sets with long shared prefixes, at growing sizes
     Linear,
+    /// The Core Rule Set's phrases on HTTP messages
+    Firewall,
     /// Build time and memory
     Build,
 }
@@ -49,6 +52,7 @@ impl Section {
             Self::Scaling => scaling::run(bench),
             Self::Worst => worst::run(bench),
             Self::Linear => linear::run(bench),
+            Self::Firewall => firewall::run(bench),
             Self::Build => build::run(bench),
         }
     }

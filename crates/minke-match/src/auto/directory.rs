@@ -158,11 +158,12 @@ impl Directory {
     pub(super) fn new(patterns: &[Pattern], keys: Vec<Key>) -> Self {
         let bits = keys.len().next_power_of_two().ilog2().max(2);
         let shift = 32 - bits;
-        let ticket = |key: &Key| Ticket::new(key.shape, key.word(patterns));
+        let tickets =
+            Vec::from_iter(keys.iter().map(|key| Ticket::new(key.shape, key.word(patterns))));
 
         // A counting sort. Each bucket holds its size, then its end, and counts down to its start.
         let mut slots: Box<[Slot]> = vec![Slot { bucket: Bucket(0), marks: 0 }; 1 << bits].into();
-        for ticket in keys.iter().map(ticket) {
+        for ticket in &tickets {
             let slot = &mut slots[ticket.slot(shift)];
             slot.bucket.0 += 1;
             slot.marks |= ticket.marks();
@@ -173,8 +174,8 @@ impl Directory {
             bucket.0 = total;
         }
         let mut sorted = keys.clone();
-        for key in keys.into_iter().rev() {
-            let Bucket(end) = &mut slots[ticket(&key).slot(shift)].bucket;
+        for (key, ticket) in keys.into_iter().zip(tickets).rev() {
+            let Bucket(end) = &mut slots[ticket.slot(shift)].bucket;
             *end -= 1;
             sorted[*end as usize] = key;
         }

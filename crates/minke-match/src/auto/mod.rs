@@ -15,11 +15,13 @@
 //! The sieve looks only at *samples*, the even positions of the input. Each pattern therefore has
 //! two [`keys`], one for each way that it can lie across them.
 //!
-//! A small set whose patterns have rare bytes needs none of that, and is left to [`few`].
+//! A small set whose patterns have rare bytes needs none of that, and is left to [`few`]. A set of
+//! text is spared most lookups in binary input, by its [`alphabet`].
 //!
 //! Any filter can be defeated by someone who knows the patterns. A search keeps account of its work
 //! in [`cost`], and hands input that is too dear to the automaton in [`fallback`].
 
+mod alphabet;
 mod cost;
 mod crowd;
 mod directory;
@@ -164,7 +166,7 @@ impl Auto {
             few.filter.sweep(&sweeper, &mut passed.samples);
         }
         if let Some(keyed) = &self.keyed {
-            sweeper.sweep(&keyed.sieve, &mut passed.samples);
+            keyed.sieve.sweep(&sweeper, input, &mut passed.samples);
         }
         if let Some(tiny) = &self.tiny {
             tiny.filter.sweep(&sweeper, &mut passed.tiny);

@@ -4,9 +4,10 @@
 //! byte, chosen by the low halves of the key's last four bytes. So a single lookup tests all four
 //! shapes, each with a byte shuffle and no hashing, and case makes no difference.
 
+use super::alphabet::{Alphabet, MOST_SAMPLES};
 use super::keys::Key;
 use super::shape::Shape;
-use super::sweep::{Candidate, Filter, PASSED, Step};
+use super::sweep::{Candidate, Candidates, Filter, PASSED, Step, Sweeper, position};
 use crate::Pattern;
 use crate::vector::{Simd, Table};
 use crate::verify::load;
@@ -23,6 +24,7 @@ pub(super) struct Sieve {
     gram_mask: u32,
     /// Whether a key may lie in a run of one byte. If none does, no sample there passes.
     has_runs: bool,
+    alphabet: Option<Alphabet>,
 }
 
 impl Sieve {
@@ -36,22 +38,68 @@ impl Sieve {
         let last_mask = (1 << affordable.max(1).ilog2().min(5)) - 1;
         let gram_mask = if early == 0 { 0xdfdf_dfdf } else { last_mask << 24 | 0x00df_dfdf };
         let has_runs = keys.iter().any(|key| key.starts_with_run(patterns));
-        let mut sieve = Self { words: Table::new(bits), shift: 32 - bits, gram_mask, has_runs };
-        for key in keys {
-            let after_sample = |distance: usize| {
-                load(
-                    patterns[key.pattern as usize].bytes,
-                    distance.wrapping_add_signed(key.sample()),
-                ) as u32
-            };
-            let tested = after_sample(key.shape.tested()).to_le_bytes();
-            let bits = u32::from_le_bytes(tested.map(|byte| BITS[usize::from(byte & 15)]));
-            let unknown = if key.shape == Shape::Early { last_mask } else { 0 };
-            for last in 0..=unknown {
-                sieve.words.insert(sieve.index(after_sample(1) ^ last << 24), bits);
+        let mut sieve = Self {
+            words: Table::new(bits),
+            shift: 32 - bits,
+            gram_mask,
+            has_runs,
+            alphabet: Alphabet::of(patterns, keys),
+        };
+        // A large table is far from the cache, and a loop that only inserts waits for many words at once.
+        let mut entries = Vec::new();
+        for keys in keys.chunks(256) {
+            for key in keys {
+                let after_sample = |distance: usize| {
+                    load(
+                        patterns[key.pattern as usize].bytes,
+                        distance.wrapping_add_signed(key.sample()),
+                    ) as u32
+                };
+                let bits = bits_of(after_sample(key.shape.tested()));
+                let unknown = if key.shape == Shape::Early { last_mask } else { 0 };
+                entries.extend(
+                    (0..=unknown).map(|last| (sieve.index(after_sample(1) ^ last << 24), bits)),
+                );
             }
+            entries.drain(..).for_each(|(index, bits)| sieve.words.insert(index, bits));
         }
         sieve
+    }
+
+    /// Adds the block's samples that pass to `candidates`.
+    #[inline(always)]
+    pub(super) fn sweep(
+        &self,
+        sweeper: &Sweeper<impl Simd>,
+        input: &[u8],
+        candidates: &mut Candidates,
+    ) {
+        if let Some(alphabet) = self.alphabet.as_ref().filter(|_| Alphabet::may_thin_out(input)) {
+            let mut samples = Candidates::new();
+            sweeper.sweep(alphabet, &mut samples);
+            if samples.len() <= MOST_SAMPLES {
+                return self.test_each(input, &samples, candidates);
+            }
+        }
+        sweeper.sweep(self, candidates);
+    }
+
+    #[inline(never)]
+    fn test_each(&self, input: &[u8], samples: &[Candidate], candidates: &mut Candidates) {
+        let mut candidates = candidates.writer();
+        for &sample in samples {
+            let after = load(input, position(sample) + 1);
+            let (word, bytes) = (
+                self.words.words()[self.index(after as u32) as usize],
+                u128::from(after) << 8 | u128::from(input[position(sample)]),
+            );
+            let passes = |shape: Shape| {
+                u32::from(bits_of((bytes >> (8 * shape.tested())) as u32) & !word == 0)
+                    << shape as u32
+            };
+            let shapes = Shape::ALL.into_iter().fold(0, |shapes, shape| shapes | passes(shape));
+            candidates.push_if(shapes != 0, sample | (shapes * FIRST_SHAPE));
+        }
     }
 
     #[inline(always)]
@@ -62,6 +110,11 @@ impl Sieve {
     pub(super) fn memory_usage(&self) -> usize {
         size_of_val(self.words.words())
     }
+}
+
+#[inline(always)]
+fn bits_of(bytes: u32) -> u32 {
+    u32::from_le_bytes(bytes.to_le_bytes().map(|byte| BITS[usize::from(byte & 15)]))
 }
 
 impl Filter for Sieve {

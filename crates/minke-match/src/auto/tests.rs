@@ -149,3 +149,23 @@ fn several_banks_of_nibbles_lose_no_pair() {
         naive(&literals, &every_pair)
     );
 }
+
+#[test]
+fn text_is_found_in_binary_input_of_any_density() {
+    let config = ProptestConfig {
+        cases: 48,
+        rng_seed: RngSeed::Fixed(2),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    let text = ("[a-cB/0]{4,11}".prop_map(String::into_bytes), any::<bool>());
+    let pieces = (1..200_usize).prop_flat_map(|most| {
+        vec((any::<Index>(), any::<bool>(), vec(any::<u8>(), 0..most)), 0..60)
+    });
+    proptest!(config, |(literals in vec(text, 1..30), pieces in pieces)| {
+        let cased = |bytes: &[u8], is_upper| if is_upper { bytes.to_ascii_uppercase() } else { bytes.to_vec() };
+        let haystack = Vec::from_iter(pieces.into_iter().flat_map(|(which, is_upper, gap)| [gap, cased(&which.get(&literals).0, is_upper)].concat()));
+        let auto = Auto::for_any(&patterns(&literals), Cpu::Portable);
+        prop_assert_eq!(search_in_turns(Emulated::<16>, &auto, &haystack, &[None]), naive(&literals, &haystack));
+    });
+}

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::walk::{Opened, Walk};
-use crate::console::{Console, counted};
+use crate::console::Console;
 use crate::progress::Progress;
 
 pub struct Blocks {
@@ -116,12 +116,7 @@ impl Blocks {
     pub fn finish(&self) {
         let mut cursor = self.lock();
         cursor.progress = None;
-        if cursor.walk.skipped > 0 {
-            cursor.console.note(format_args!(
-                "skipped {}: symbolic links, FIFOs, sockets or devices in folders, or the output",
-                counted(cursor.walk.skipped, "file")
-            ));
-        }
+        cursor.walk.tell_skipped(cursor.console);
     }
 
     /// Whether anything could not be read.

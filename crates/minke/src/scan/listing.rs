@@ -101,7 +101,7 @@ impl Style<'_> {
     /// What each line for `block` starts with.
     fn opening(self, block: &Block) -> Vec<u8> {
         let mut out = Vec::from(if self.json { "{\"path\":" } else { "" });
-        self.write_text(&mut out, block.input.path.as_os_str().as_encoded_bytes());
+        write_text(&mut out, block.input.path.as_os_str().as_encoded_bytes(), self.json);
         out.extend_from_slice(if self.json { b",\"offset\":" } else { b":" });
         out
     }
@@ -111,7 +111,7 @@ impl Style<'_> {
         let Listed { bytes, line, .. } = self.list.get(pattern);
         let _ = write!(out, "{offset}{}", if self.json { ",\"pattern\":" } else { ":" });
         match self.format {
-            Format::Literals => self.write_text(out, bytes),
+            Format::Literals | Format::Phrases => write_text(out, bytes, self.json),
             Format::Contents => {
                 out.extend(self.json.then_some(b'"'));
                 write_content(out, bytes);
@@ -123,19 +123,19 @@ impl Style<'_> {
         }
         out.push(b'\n');
     }
+}
 
-    /// Writes a JSON string, or text that is safe on a terminal. What is not UTF-8 becomes `\xff`.
-    fn write_text(self, out: &mut Vec<u8>, bytes: &[u8]) {
-        let mut text = String::with_capacity(bytes.len());
-        for chunk in bytes.utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().escape_ascii().map(char::from));
-        }
-        if self.json {
-            let _ = serde_json::to_writer(out, &text);
-        } else {
-            out.extend_from_slice(inert(&text).as_bytes());
-        }
+/// Writes a JSON string, or text that is safe on a terminal. What is not UTF-8 becomes `\xff`.
+pub fn write_text(out: &mut Vec<u8>, bytes: &[u8], is_json: bool) {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    if is_json {
+        let _ = serde_json::to_writer(out, &text);
+    } else {
+        out.extend_from_slice(inert(&text).as_bytes());
     }
 }
 

@@ -7,6 +7,7 @@ mod blocks;
 mod listing;
 mod ordered;
 mod searcher;
+mod signatures;
 mod walk;
 
 use std::fs::File;
@@ -41,6 +42,12 @@ const LARGEST_DEVICE_BLOCK: u64 = 64 << 20;
 pub struct Scan {
     #[command(flatten)]
     patterns: PatternFile,
+    /// ClamAV's body signatures, as an .ndb file; prints each file with those that it matches
+    #[arg(long, value_name = "FILE", group = "pattern_file", conflicts_with_all = ["ignore_case", "algorithm", "device"])]
+    clamav: Option<PathBuf>,
+    /// Name every signature that is skipped, and give the loading time
+    #[arg(short = 'v', action = clap::ArgAction::Count)]
+    pub verbosity: u8,
     /// Files, folders, or - for standard input
     #[arg(value_name = "PATH", default_value = "-")]
     paths: Vec<PathBuf>,
@@ -63,6 +70,20 @@ pub struct Scan {
     keys: crate::gpu::Keys,
 }
 
+impl Scan {
+    fn threads(&self) -> usize {
+        self.threads
+            .map_or_else(|| thread::available_parallelism().map_or(1, usize::from), usize::from)
+    }
+}
+
+struct Outcome {
+    found: u64,
+    written: io::Result<()>,
+    /// Whether any input could not be read.
+    failed: bool,
+}
+
 /// Exits as grep does.
 pub fn run(scan: &Scan, console: Console) -> ExitCode {
     search(scan, console).unwrap_or_else(|failure| {
@@ -72,6 +93,28 @@ pub fn run(scan: &Scan, console: Console) -> ExitCode {
 }
 
 fn search(scan: &Scan, console: Console) -> Result<ExitCode, Failure> {
+    // A file of its own, because `Stdout` would search each write for its last newline.
+    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let walk = Walk::new(&scan.paths, stdout.metadata().ok());
+    let Outcome { found, written, failed } = match &scan.clamav {
+        Some(path) => signatures::search(scan, path, walk, stdout, console)?,
+        None => search_literals(scan, walk, stdout, console)?,
+    };
+    match written {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(format!("cannot write to standard output: {error}").into())
+        }
+        _ if failed => Ok(ExitCode::from(2)),
+        _ => Ok(ExitCode::from(u8::from(found == 0))),
+    }
+}
+
+fn search_literals(
+    scan: &Scan,
+    walk: Walk,
+    mut stdout: File,
+    console: Console,
+) -> Result<Outcome, Failure> {
     let list = scan.patterns.load(console)?;
     let opened = (scan.device == "opencl").then(|| open_device(scan, console)).transpose()?;
     let (device, block_bytes) = opened.unwrap_or((None, BLOCK_BYTES));
@@ -86,14 +129,7 @@ fn search(scan: &Scan, console: Console) -> Result<ExitCode, Failure> {
         ))
     });
     let means = Means { list: &list, matcher: &matcher, device, is_lost: false.into(), console };
-    let threads = match scan.threads {
-        Some(threads) => threads.into(),
-        None => thread::available_parallelism().map_or(1, usize::from),
-    };
-
-    // A file of its own, because `Stdout` would search each write for its last newline.
-    let mut stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    let walk = Walk::new(&scan.paths, stdout.metadata().ok());
+    let threads = scan.threads();
     let shows_progress = scan.count || !stdout.is_terminal();
     let blocks =
         Blocks::new(walk, (block_bytes, matcher.longest_pattern()), shows_progress, console);
@@ -111,13 +147,7 @@ fn search(scan: &Scan, console: Console) -> Result<ExitCode, Failure> {
         blocks.finish();
         (found, output.finish())
     };
-    match written {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(format!("cannot write to standard output: {error}").into())
-        }
-        _ if blocks.failed() => Ok(ExitCode::from(2)),
-        _ => Ok(ExitCode::from(u8::from(found == 0))),
-    }
+    Ok(Outcome { found, written, failed: blocks.failed() })
 }
 
 /// The device, unless its kernels do not build, and the size of its blocks.

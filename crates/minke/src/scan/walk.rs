@@ -6,6 +6,8 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use crate::console::{Console, counted};
+
 const STANDARD_INPUT: &str = "-";
 
 pub struct Walk {
@@ -14,7 +16,7 @@ pub struct Walk {
     /// Standard output: to search it while writing to it might never end.
     output: Option<Metadata>,
     /// Symbolic links, FIFOs, sockets and devices inside folders, and the output.
-    pub skipped: u64,
+    skipped: u64,
 }
 
 struct Entry {
@@ -44,6 +46,15 @@ impl Walk {
         self.pending.iter().try_fold(0_u64, |sum, entry| {
             sum.checked_add(fs::metadata(&entry.path).ok().filter(Metadata::is_file)?.len())
         })
+    }
+
+    pub fn tell_skipped(&self, console: Console) {
+        if self.skipped > 0 {
+            console.note(format_args!(
+                "skipped {}: symbolic links, FIFOs, sockets or devices in folders, or the output",
+                counted(self.skipped, "file")
+            ));
+        }
     }
 
     fn enter(&mut self, folder: &Path) -> io::Result<()> {

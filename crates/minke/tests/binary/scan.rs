@@ -156,3 +156,35 @@ fn a_closed_pipe_ends_an_endless_scan_quietly() {
     assert_eq!((first.as_str(), output.status.code()), ("-:0:|00|", Some(0)));
     assert_eq!(output.stderr, b"");
 }
+
+#[test]
+fn phrases_are_trimmed_and_caseless() {
+    let workspace = Workspace::new()
+        .with("p.data", "# Tools\r\n\r\n  SQLmap \r\n")
+        .with("t", "sqlMAP/1 # Tools");
+    assert_eq!(workspace.run("scan --phrases p.data t").exits(0).stdout, "t:0:SQLmap\n");
+}
+
+#[test]
+fn signatures_name_files_and_say_what_they_skip() {
+    let signatures = "Whale\x1b:0:*:7768{-2}6c65\nPage:3:*:7768616c65\n";
+    let workspace = Workspace::new()
+        .with("s.ndb", signatures)
+        .with("in/a", "whale whale")
+        .with("in/b", "krill")
+        .with("bad.ndb", "a:0:*:6");
+    let run = workspace
+        .run("scan --clamav s.ndb in")
+        .exits(0)
+        .says("skipped 1 signature for needing HTML to be normalised: Page");
+    assert_eq!(run.stdout, "in/a:Whale\\x1b\n");
+    assert_eq!(
+        workspace.run("scan --clamav s.ndb --json in").stdout,
+        "{\"path\":\"in/a\",\"signature\":\"Whale\\u001b\",\"line\":1}\n"
+    );
+    assert_eq!(workspace.run("scan --clamav s.ndb --count in/b").exits(1).stdout, "0\n");
+    workspace
+        .run("scan --clamav bad.ndb in")
+        .exits(2)
+        .says("bad.ndb, line 1: a byte needs two hex digits");
+}
