@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 
 use crate::input::{Counted, Pace};
-use crate::source::{Source, Stop};
+use crate::source::{Limits, Source, Stop};
 use crate::{Batch, CaptureError, folder};
 
 /// A capture file, a folder of them, or a stream.
@@ -18,7 +18,8 @@ pub struct Capture {
     /// Held back until the frames before it have been handed over.
     failure: Option<CaptureError>,
     warnings: Vec<String>,
-    frame_limit: usize,
+    damaged_files: u64,
+    limits: Limits,
     frames_read: u64,
     bytes_read: Arc<AtomicU64>,
     bytes_total: Option<u64>,
@@ -27,6 +28,8 @@ pub struct Capture {
 impl Capture {
     /// The most frames in a batch, until [`set_frame_limit`](Self::set_frame_limit) is called.
     pub const DEFAULT_FRAME_LIMIT: usize = 256;
+    /// The longest record that is held in memory. Linux's largest offloaded frames have 512 KiB.
+    pub const DEFAULT_RECORD_LIMIT: usize = 4 << 20;
 
     /// Opens a file, the files of a folder in the order of their names, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, CaptureError> {
@@ -72,7 +75,17 @@ impl Capture {
 
     /// Sets the most frames that [`fill`](Self::fill) puts in a batch, from 1 to 65,536.
     pub fn set_frame_limit(&mut self, frames: usize) {
-        self.frame_limit = frames.clamp(1, 1 << 16);
+        self.limits.frames = frames.clamp(1, 1 << 16);
+    }
+
+    /// Sets the length past which a record counts as corrupt, up to 256 MiB.
+    pub fn set_record_limit(&mut self, bytes: usize) {
+        self.limits.record_bytes = bytes.min(256 << 20);
+    }
+
+    /// How many files were cut short or corrupt.
+    pub fn damaged_files(&self) -> u64 {
+        self.damaged_files
     }
 
     /// Replaces the frames of `batch` with the next ones, or empties it and returns false at the end.
@@ -83,10 +96,13 @@ impl Capture {
             let Some(mut source) = self.current.take().or_else(|| self.open_next()) else {
                 return self.failure.take().map_or(Ok(false), Err);
             };
-            match source.fill(batch, self.frame_limit, self.frames_read) {
+            match source.fill(batch, self.limits, self.frames_read) {
                 Ok(()) => self.current = Some(source),
                 Err(Stop::End) => {}
-                Err(Stop::Damaged(warning)) => self.warnings.push(warning),
+                Err(Stop::Damaged(warning)) => {
+                    self.damaged_files += 1;
+                    self.warnings.push(warning);
+                }
                 Err(Stop::Failed(error)) if self.waiting.is_some() => {
                     self.warnings.push(format!("{error}; skipped its rest"))
                 }
@@ -119,7 +135,11 @@ impl Capture {
             waiting: None,
             failure: None,
             warnings: Vec::new(),
-            frame_limit: Self::DEFAULT_FRAME_LIMIT,
+            damaged_files: 0,
+            limits: Limits {
+                frames: Self::DEFAULT_FRAME_LIMIT,
+                record_bytes: Self::DEFAULT_RECORD_LIMIT,
+            },
             frames_read: 0,
             bytes_read: Arc::default(),
             bytes_total: None,

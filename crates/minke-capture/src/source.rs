@@ -22,6 +22,13 @@ pub enum Stop {
     Failed(CaptureError),
 }
 
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// In a batch.
+    pub frames: usize,
+    pub record_bytes: usize,
+}
+
 enum Fault {
     CutShort,
     Corrupt(Corruption),
@@ -62,14 +69,14 @@ impl Source {
         }
     }
 
-    /// Puts up to `limit` frames in an empty batch, numbered after `earlier_frames`.
+    /// Puts frames in an empty batch, numbered after `earlier_frames`.
     pub fn fill(
         &mut self,
         batch: &mut Batch,
-        limit: usize,
+        limits: Limits,
         earlier_frames: u64,
     ) -> Result<(), Stop> {
-        let outcome = self.read_frames(batch, limit, earlier_frames);
+        let outcome = self.read_frames(batch, limits, earlier_frames);
         self.frames_read += batch.frames.len() as u64;
         match outcome {
             Ok(true) => Ok(()),
@@ -82,9 +89,10 @@ impl Source {
     fn read_frames(
         &mut self,
         batch: &mut Batch,
-        limit: usize,
+        limits: Limits,
         earlier_frames: u64,
     ) -> Result<bool, Fault> {
+        let Limits { frames: limit, record_bytes: largest } = limits;
         let target = (self.stride.min(BYTES_FOR_A_FRAME) * limit).max(SMALLEST_READ);
         // The bytes before `indexed` are whole records.
         let mut indexed = 0;
@@ -95,7 +103,7 @@ impl Source {
         loop {
             let room = limit - batch.frames.len();
             for (record_length, frame) in
-                self.format.plain_frames(&batch.bytes[indexed..batch.used]).take(room)
+                self.format.plain_frames(&batch.bytes[indexed..batch.used], largest).take(room)
             {
                 place(&mut batch.frames, indexed, frame);
                 indexed += record_length;
@@ -103,7 +111,11 @@ impl Source {
             if batch.frames.len() == limit {
                 break;
             }
-            match self.format.step(&batch.bytes[indexed..batch.used]).map_err(Fault::Corrupt)? {
+            match self
+                .format
+                .step(&batch.bytes[indexed..batch.used], largest)
+                .map_err(Fault::Corrupt)?
+            {
                 Step::Frame { record_length, frame } => {
                     place(&mut batch.frames, indexed, frame);
                     indexed += record_length;

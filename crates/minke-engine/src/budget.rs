@@ -9,23 +9,25 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Usage {
     pub(crate) flows: usize,
+    /// Those that shards have beyond their equal share.
+    pub(crate) borrowed_flows: usize,
     pub(crate) stream_bytes: usize,
     pub(crate) parser_bytes: usize,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Budget([AtomicUsize; 3]);
+pub(crate) struct Budget([AtomicUsize; 4]);
 
 impl Budget {
     pub(crate) fn read(&self) -> Usage {
-        let [flows, stream_bytes, parser_bytes] =
+        let [flows, borrowed_flows, stream_bytes, parser_bytes] =
             self.0.each_ref().map(|total| total.load(Relaxed));
-        Usage { flows, stream_bytes, parser_bytes }
+        Usage { flows, borrowed_flows, stream_bytes, parser_bytes }
     }
 
     pub(crate) fn settle(&self, before: Usage, after: Usage) {
-        let [before, after] =
-            [before, after].map(|it| [it.flows, it.stream_bytes, it.parser_bytes]);
+        let [before, after] = [before, after]
+            .map(|it| [it.flows, it.borrowed_flows, it.stream_bytes, it.parser_bytes]);
         for ((total, before), after) in self.0.iter().zip(before).zip(after) {
             total.fetch_add(after.wrapping_sub(before), Relaxed);
         }

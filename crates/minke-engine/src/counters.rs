@@ -11,6 +11,7 @@ use crate::outbox::AlertCounters;
 
 minke_net::counters! {
     pub(crate) struct PacketCounters {
+        damaged_files,
         frames,
         bytes,
         // Frames that were skipped. Each has one reason.
@@ -119,6 +120,7 @@ impl Totals {
     pub(crate) fn named(&self) -> Vec<(&'static str, u64)> {
         let Self { packets, defrag, flows, streams, parsers, detect, .. } = self;
         vec![
+            ("capture.damaged_files", packets.damaged_files),
             ("decoder.pkts", packets.frames),
             ("decoder.bytes", packets.bytes),
             ("decoder.invalid", packets.undecodable + packets.malformed),
@@ -160,6 +162,7 @@ impl Totals {
             ("tcp.rejected", streams.rejected),
             ("tcp.reassembly_gap", streams.gaps),
             ("tcp.stream_depth_reached", streams.depth_reached),
+            ("tcp.stream_memcap_reached", streams.stream_memory_cap_hits),
             ("tcp.segment_memcap_drop", streams.memory_cap_hits + streams.stream_memory_cap_hits),
             ("app_layer.transactions", parsers.transactions),
             ("app_layer.unrecognized", parsers.unrecognized),
@@ -167,6 +170,7 @@ impl Totals {
             ("app_layer.lost_place", parsers.lost_place),
             ("app_layer.bodies_truncated", parsers.bodies_truncated),
             ("app_layer.oversized_messages", parsers.oversized_messages),
+            ("app_layer.too_many_transactions", parsers.pipeline_overflows),
             ("app_layer.compression_bombs", parsers.compression_bombs),
             ("app_layer.memcap", parsers.memory_refusals),
             ("app_layer.encrypted_packets", self.work.encrypted),

@@ -12,8 +12,6 @@ use crate::shard::ShardId;
 use crate::talkers::PeriodClock;
 use crate::{Checksums, Settings};
 
-/// How many tunnels and fragmented datagrams may be wrapped around a packet.
-const MAX_WRAPPINGS: usize = 16;
 /// Packets without a flow can go to any shard. They change shard after this many frames.
 const FLOWLESS_RUN: u64 = 64;
 
@@ -29,7 +27,8 @@ pub(crate) struct Dispatcher<'a> {
 
 impl<'a> Dispatcher<'a> {
     pub(crate) fn new(settings: &'a Settings) -> Self {
-        let defragmenter = Defragmenter::new(settings.defrag);
+        let defragmenter =
+            Defragmenter::new(settings.defrag).with_policies(settings.host_policies.clone());
         Self {
             settings,
             checksums: settings.checksums,
@@ -137,7 +136,7 @@ impl<'a> Dispatcher<'a> {
 
     /// Lists a frame's packet, then whatever that packet completes or carries.
     fn unwrap(&mut self, round: &mut Round, mut arrival: Arrival, mut packet: Packet) {
-        for depth in 0..MAX_WRAPPINGS {
+        for depth in 0..self.settings.frames.layers {
             let bytes = round.bytes_of(&arrival);
             if !self.admits(&packet, bytes) {
                 return self.counters.refused_for_checksum += u64::from(depth == 0);

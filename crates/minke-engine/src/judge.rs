@@ -201,6 +201,7 @@ impl<'a, T: Tracer> Judge<'a, T> {
             };
             self.outbox.alert(&record, alert.tally, alerted);
         };
+        let weight = memory.weight();
         let judgement =
             self.evaluator.evaluate(steps, batch.bytes(), &subject, (memory, &mut claim), report);
         drop(claim);
@@ -212,6 +213,11 @@ impl<'a, T: Tracer> Judge<'a, T> {
             writer.transaction(time, sequence, connection, transaction, !wishes.skip_record);
         };
         self.evaluator.take_finished(memory, log, |part| parsers.recycle(part));
+        if !parsers.weigh(weight, memory.weight()) {
+            let weight = memory.weight();
+            memory.shed();
+            parsers.weigh(weight, memory.weight());
+        }
 
         let Some((arrival, frame)) = arrival.zip(frame) else { return };
         if judgement.tagged {

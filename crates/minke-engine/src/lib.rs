@@ -34,7 +34,7 @@ pub use live::Sensor;
 pub use offload::{GpuMode, GpuNews, GpuSettings, Offload, Thresholds as QueueThresholds};
 pub use relay::{Inspector, Piece, Sweep, Tap, scatter};
 pub use report::{Load, Notice, Report};
-pub use settings::{Checksums, Guard, Scheduler, Settings, Threading};
+pub use settings::{Checksums, FrameLimits, Guard, Scheduler, Settings, Threading};
 pub use talkers::{By, Labels, RateLimit, TalkerSettings, Talkers};
 
 /// What a run works with, beside its rules and settings.

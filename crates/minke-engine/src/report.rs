@@ -137,7 +137,12 @@ fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
         ),
         (packets.malformed, "packet", "had a malformed header", ""),
         (tolerated_checksums, "packet", "with a bad checksum got inspected", "`-k all` skips them"),
-        (packets.too_deep, "packet", "had too many layers of tunnel to unwrap", ""),
+        (
+            packets.too_deep,
+            "packet",
+            "had too many layers of tunnel to unwrap",
+            "raise `decoder.max-layers`",
+        ),
         (
             defrag.never_completed() - defrag.evicted,
             "fragment",
@@ -154,6 +159,12 @@ fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
             "raise `stream.reassembly.memcap`",
         ),
         (
+            streams.stream_memory_cap_hits,
+            "hole",
+            "in TCP streams had too much data behind it",
+            "raise `stream.reassembly.stream-memcap`",
+        ),
+        (
             streams.depth_reached,
             "stream",
             "went on past the reassembly depth, packet by packet",
@@ -161,12 +172,23 @@ fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
         ),
         (
             parsers.bodies_truncated,
-            "HTTP message",
-            "had a body past the limit",
-            "raise `request-body-limit` and `response-body-limit`",
+            "message",
+            "had a body or a file past the limit",
+            "raise `request-body-limit`, `response-body-limit` or `app-layer.file-limit`",
         ),
         (parsers.compression_bombs, "HTTP message", "took too much work to decompress", ""),
-        (parsers.oversized_messages, "message", "had too large a head to keep whole", ""),
+        (
+            parsers.oversized_messages,
+            "message",
+            "had too large a head to keep whole",
+            "for HTTP, raise `app-layer.protocols.http.head-limit`",
+        ),
+        (
+            parsers.pipeline_overflows,
+            "transaction",
+            "ended early, as too many awaited a reply",
+            "raise `app-layer.max-tx`",
+        ),
         (parsers.lost_place, "message", "could not be parsed, and got inspected raw", ""),
         (
             parsers.memory_refusals,
@@ -194,7 +216,12 @@ fn shortfalls(totals: &Totals, settings: &Settings) -> Vec<Notice> {
             "got dropped for want of memory",
             "raise the memcaps, or see `exception-policy`",
         ),
-        (detect.searches_abandoned, "rule check", "reached the limit on backtracking", ""),
+        (
+            detect.searches_abandoned,
+            "rule check",
+            "reached the limit on backtracking",
+            "see `minke profile` and `detect.regex-steps`",
+        ),
         (totals.state_evicted, "threshold, xbit or dataset record", "did not fit in its table", ""),
     ])
 }

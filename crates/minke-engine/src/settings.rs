@@ -1,7 +1,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use minke_net::{DefragConfig, FlowConfig, StreamConfig};
+use minke_net::{DefragConfig, FlowConfig, HostPolicies, StreamConfig};
 use minke_proto::ProtoConfig;
 use minke_rules::FieldId;
 use minke_rules::model::AddressSet;
@@ -18,6 +18,10 @@ pub struct Settings {
     pub stream: StreamConfig,
     /// IP defragmentation.
     pub defrag: DefragConfig,
+    /// How each host settles overlaps.
+    pub host_policies: HostPolicies,
+    /// How large and how deeply wrapped a frame may be.
+    pub frames: FrameLimits,
     /// The protocol parsers.
     pub protocols: ProtoConfig,
     /// The fields that logs need, whether or not a rule reads them.
@@ -50,6 +54,21 @@ impl Settings {
             .filter(|&shard| u16::from(shard) % count == index)
             .for_each(|shard| shards.insert(shard));
         shards
+    }
+}
+
+/// The limits of one frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameLimits {
+    /// The bytes of its record in a file.
+    pub record_bytes: usize,
+    /// Its packets: itself, those in its tunnels, and datagrams that it completes.
+    pub layers: usize,
+}
+
+impl Default for FrameLimits {
+    fn default() -> Self {
+        Self { record_bytes: minke_capture::Capture::DEFAULT_RECORD_LIMIT, layers: 16 }
     }
 }
 

@@ -19,6 +19,8 @@ pub(crate) type ShardId = u8;
 pub(crate) struct Shard {
     pub(crate) flows: FlowTable<FlowState>,
     pub(crate) announced: Announced,
+    /// How many of its flows are counted in the budget.
+    pub(crate) counted_flows: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -66,7 +68,12 @@ impl Shards {
     pub(crate) fn new(settings: &Settings) -> Self {
         let syn_ack_names_client = settings.stream.midstream || settings.stream.async_oneside;
         let config = FlowConfig { syn_ack_names_client, ..settings.flow };
-        let shard = || Shard { flows: FlowTable::new(config), announced: Announced::default() };
+        let expected = (config.max_flows as usize / SHARDS * 3 / 2).min(4096);
+        let shard = || Shard {
+            flows: FlowTable::new(config).expecting(expected),
+            announced: Announced::default(),
+            counted_flows: 0,
+        };
         Self((0..SHARDS).map(|_| Slot(Mutex::new(shard()))).collect())
     }
 

@@ -17,9 +17,6 @@ use crate::shard::{Hand, ShardId, ShardSet, Shards};
 use crate::track::{Tracker, Work};
 use crate::{GpuSettings, Settings, Talkers, lock};
 
-/// The flows that are closed together. Closing a million at once would hold all their last buffers.
-const FLOWS_CLOSED_AT_ONCE: usize = 256;
-
 /// What all workers of a run have in common.
 pub(crate) struct Commons<'a> {
     pub(crate) settings: &'a Settings,
@@ -99,11 +96,15 @@ impl<'a, T: Tracer> Worker<'a, T> {
         self.hand.take(shards);
         self.settle(round, work, wait)?;
         if let Some(sweep) = round.sweep {
-            for flows in self.retire(shards, sweep).chunks(FLOWS_CLOSED_AT_ONCE) {
-                let mut work = self.tracker.close(&mut self.hand, flows);
+            let retired = self.retire(shards, sweep);
+            let mut flows = &retired[..];
+            while !flows.is_empty() {
+                let mut work = self.tracker.close(&mut self.hand, &mut flows);
                 self.scan(round, &mut work, usize::MAX);
                 self.settle(round, work, wait)?;
             }
+            // No later round has been tracked in these shards, so nothing holds an index.
+            shards.iter().for_each(|shard| self.hand[shard].flows.shrink());
         }
         if self.shares {
             self.hand.release();
@@ -117,7 +118,9 @@ impl<'a, T: Tracer> Worker<'a, T> {
         work: Box<Work<'a>>,
         wait: &dyn Fn(Rank),
     ) -> Result<(), OutputError> {
-        self.judge.judge(&mut self.hand, round, &work, &mut self.tracker.parsers, wait);
+        self.tracker.within_budget(|tracker| {
+            self.judge.judge(&mut self.hand, round, &work, &mut tracker.parsers, wait)
+        });
         self.tracker.recycle(work);
         self.judge.outbox.writer.flush_if_full()
     }

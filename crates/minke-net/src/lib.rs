@@ -5,8 +5,10 @@ mod counters;
 mod decode;
 mod defrag;
 mod direction;
+mod fairness;
 mod flow;
 mod growth;
+mod overlap;
 mod packet;
 #[allow(unsafe_code)]
 mod prefetch;
@@ -17,13 +19,15 @@ pub use checksum::ChecksumLayer;
 pub use decode::{
     Anomalies, Anomaly, Undecoded, decode, decode_common, decode_datagram, decode_tunnel,
 };
-pub use defrag::{DefragConfig, DefragCounters, Defragmenter, OverlapPolicy};
+pub use defrag::{DefragConfig, DefragCounters, Defragmenter};
 pub use direction::{Direction, PerDirection};
+pub use fairness::share_of_cap;
 pub use flow::{
     EndReason, Flow, FlowConfig, FlowCounters, FlowHash, FlowIndex, FlowState, FlowTable,
     SweepClock, Timeouts,
 };
 pub use growth::reserve_modestly;
+pub use overlap::{HostPolicies, OverlapPolicy};
 pub use packet::{
     Address, Extent, Fragment, IpVersion, Packet, TcpFields, TcpFlags, Transport, Tunnel,
 };

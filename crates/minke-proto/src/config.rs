@@ -11,6 +11,10 @@ pub struct ProtoConfig {
     pub response_body_limit: usize,
     /// How much is inspected of a file that another protocol than HTTP carries.
     pub file_limit: usize,
+    /// The most that is kept of one HTTP head, or of one message's trailers.
+    pub head_limit: usize,
+    /// How many transactions of a flow may await their replies, in place of each protocol's own number.
+    pub transaction_limit: Option<usize>,
     /// How many content codings are undone on one body. With 0, as many as minke can: eight.
     pub decompress_layer_limit: usize,
     /// Whether a URI's path is percent-decoded twice.
@@ -27,6 +31,8 @@ impl Default for ProtoConfig {
         Self {
             enabled: ProtocolSet::ALL,
             file_limit: 1 << 20,
+            head_limit: 256 << 10,
+            transaction_limit: None,
             request_body_limit: 100 * 1024,
             response_body_limit: 100 * 1024,
             decompress_layer_limit: 2,

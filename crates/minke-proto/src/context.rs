@@ -156,6 +156,17 @@ impl Context {
         self.held = bytes;
     }
 
+    /// Counts a change in the weight of a flow's parts that wait for the rest of their transactions.
+    /// Returns false, and counts a refusal, if they have grown and must be [shed](Part::shed).
+    #[inline]
+    pub fn weigh(&mut self, before: usize, after: usize) -> bool {
+        self.held = self.held + after - before;
+        let fits = after <= before
+            || self.held <= minke_net::share_of_cap(self.config.memory_limit, after);
+        self.counters.memory_refusals += u64::from(!fits);
+        fits
+    }
+
     pub(crate) fn now(&self) -> u64 {
         self.now
     }
@@ -213,9 +224,15 @@ impl Context {
         self.output.push(signal);
     }
 
-    /// Asks to hold `bytes` more between packets. A refusal is counted.
-    pub(crate) fn reserve(&mut self, bytes: usize) -> bool {
-        let granted = self.held.saturating_add(bytes) <= self.config.memory_limit;
+    /// How many transactions of a flow may be open, in a protocol where that is `usual`.
+    pub(crate) fn transaction_limit(&self, usual: usize) -> usize {
+        self.config.transaction_limit.unwrap_or(usual)
+    }
+
+    /// Asks to hold `bytes` more between packets, for a message that has `held`. A refusal is counted.
+    pub(crate) fn reserve(&mut self, bytes: usize, held: usize) -> bool {
+        let limit = minke_net::share_of_cap(self.config.memory_limit, held + bytes);
+        let granted = self.held.saturating_add(bytes) <= limit;
         if granted {
             self.held += bytes;
         } else {

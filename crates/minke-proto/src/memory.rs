@@ -10,7 +10,7 @@ impl Held {
     /// Appends `bytes`, unless the memory limit forbids it.
     #[must_use]
     pub fn push(&mut self, context: &mut Context, bytes: &[u8]) -> bool {
-        let granted = context.reserve(bytes.len());
+        let granted = context.reserve(bytes.len(), self.0.len());
         if granted {
             minke_net::reserve_modestly(&mut self.0, bytes.len());
             self.0.extend_from_slice(bytes);
@@ -53,7 +53,7 @@ impl Draft {
     #[must_use]
     pub fn keep(&mut self, context: &mut Context) -> bool {
         let growth = self.part.bytes.capacity().saturating_sub(self.reserved);
-        let granted = growth == 0 || context.reserve(growth);
+        let granted = growth == 0 || context.reserve(growth, self.reserved);
         if granted {
             self.reserved += growth;
         }

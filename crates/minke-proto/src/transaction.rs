@@ -72,6 +72,18 @@ impl Part {
         notes: Vec::new(),
     };
 
+    /// About how much memory it takes.
+    pub fn weight(&self) -> usize {
+        let entries = self.buffers.capacity() + self.numbers.capacity() + self.notes.capacity();
+        size_of::<Self>() + self.bytes.capacity() + entries * size_of::<(u8, Note)>()
+    }
+
+    /// Gives up all that it holds, and keeps only its place in its transaction.
+    pub fn shed(&mut self) {
+        let Self { protocol, transaction, direction, stage, .. } = *self;
+        *self = Self { protocol, transaction, direction, stage, ..Self::BLANK };
+    }
+
     pub(crate) fn clear(&mut self) {
         self.bytes.clear();
         self.buffers.clear();

@@ -15,6 +15,7 @@ use crate::variables::Variables;
 #[derive(Default)]
 pub(crate) struct Context {
     pub variables: Variables,
+    pub limits: crate::RuleLimits,
     pub classifications: Classifications,
     pub references: References,
     pub datasets: Datasets,
@@ -40,7 +41,13 @@ impl Context {
     /// A copy of the definitions that most rules need. A rule that needs more fails in it.
     pub fn fork(&self) -> Self {
         let (classifications, references) = (self.classifications.clone(), self.references.clone());
-        Self { classifications, references, is_fork: true, ..Self::new(self.variables.clone()) }
+        Self {
+            classifications,
+            references,
+            limits: self.limits,
+            is_fork: true,
+            ..Self::new(self.variables.clone())
+        }
     }
 
     /// The datasets, which get their numbers in the order of the rules that name them.

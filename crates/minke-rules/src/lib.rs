@@ -25,6 +25,7 @@ pub mod grammar;
 mod header;
 mod keywords;
 mod lexicon;
+mod limits;
 mod lists;
 mod loader;
 pub mod model;
@@ -44,10 +45,11 @@ pub use datasets::DatasetSpec;
 pub use diagnostic::{Diagnostic, Severity, nearest_name};
 pub use dialect::Dialect;
 pub use keywords::{Keyword, KeywordGroup, REFUSED_KEYWORDS, keywords};
+pub use limits::RuleLimits;
 pub use loader::{Loader, RuleSet};
 pub use parallel::map_shares;
 pub use snort3::SNORT3_KEYWORDS;
-pub use source::{LoadError, read_text};
+pub use source::{LoadError, as_utf8, read_text};
 pub use variables::{VariableError, Variables};
 pub use vocabulary::{
     FieldId, FieldKeyword, FieldSyntax, FieldTest, FieldWord, ProtocolId, ProtocolSet,

@@ -12,8 +12,6 @@ use crate::model::{AddressSet, PortSet};
 use crate::syntax::split_outside_brackets;
 use crate::values::{negation, number};
 
-/// How deep lists and variables may nest.
-const DEPTH_LIMIT: usize = 64;
 /// How many members one list may expand to. Variables that repeat each other grow exponentially.
 const MEMBER_LIMIT: usize = 1 << 20;
 
@@ -33,6 +31,7 @@ pub(crate) struct Resolver<'a> {
     variables: &'a BTreeMap<String, String>,
     /// The variables being expanded, outermost first.
     open: Vec<&'a str>,
+    depth_limit: usize,
     members: usize,
     pub saw_negation: bool,
     /// A variable that was defined as "not any", and was read as "any".
@@ -46,8 +45,15 @@ struct Members<S> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(variables: &'a BTreeMap<String, String>) -> Self {
-        Self { variables, open: Vec::new(), members: 0, saw_negation: false, widened: None }
+    pub fn new(variables: &'a BTreeMap<String, String>, depth_limit: usize) -> Self {
+        Self {
+            variables,
+            open: Vec::new(),
+            depth_limit,
+            members: 0,
+            saw_negation: false,
+            widened: None,
+        }
     }
 
     pub fn resolve<S: Set>(&mut self, text: &str) -> Parsed<S> {
@@ -65,8 +71,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn list<S: Set>(&mut self, text: &str, depth: usize, into: &mut Members<S>) -> Parsed {
-        if depth > DEPTH_LIMIT {
-            refuse!("lists and variables nest more than {DEPTH_LIMIT} deep");
+        if depth > self.depth_limit {
+            refuse!("lists and variables nest more than {} deep", self.depth_limit);
         }
         let mut members = split_outside_brackets(text, |c| c == ',').peekable();
         if members.peek().is_none() {

@@ -59,6 +59,11 @@ impl Loader {
         self.dialect = dialect;
     }
 
+    /// Holds later rules to `limits`.
+    pub fn set_limits(&mut self, limits: crate::RuleLimits) {
+        self.context.limits = limits;
+    }
+
     /// Says where datasets are sought if they are not beside their rules, and where they are saved.
     pub fn set_folders(&mut self, rules: &Path, data: &Path) {
         self.context.datasets.rule_folder = rules.to_owned();

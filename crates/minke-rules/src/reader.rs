@@ -5,6 +5,7 @@ use crate::diagnostic::{Fault, Parsed};
 use crate::draft::Draft;
 use crate::keywords::{self, requires};
 use crate::lexicon::Lexicon;
+use crate::limits::MOST_OPTIONS;
 use crate::model::Rule;
 use crate::source::Line;
 use crate::syntax::{self, Options};
@@ -20,6 +21,10 @@ pub(crate) fn read(
 ) -> Parsed<Option<Rule>> {
     let word = first_word(line.text()).0;
     let (action, alerts) = header::action(word).map_err(|fault| fault.at(line.span(word)))?;
+    if line.text().len() > context.limits.bytes {
+        let message = format!("the rule is longer than {} bytes", context.limits.bytes);
+        return Err(Fault::new(message).help("raise `detect.max-rule-size`").at(line.span(word)));
+    }
     let Some((head, options)) = syntax::split(line.text(), dialect) else {
         return Err(Fault::new("the rule has no options in parentheses")
             .help("to continue a rule on the next line, end this one with `\\`"));
@@ -30,8 +35,13 @@ pub(crate) fn read(
         if dialect == Dialect::Snort3 {
             snort3::begin(&mut draft, options.clone())?;
         }
-        for option in options.by_ref() {
+        for (index, option) in options.by_ref().enumerate() {
             let span = line.span(option.text);
+            if index == MOST_OPTIONS {
+                return Err(
+                    Fault::new(format!("the rule has more than {MOST_OPTIONS} options")).at(span)
+                );
+            }
             draft.previous_span = std::mem::replace(&mut draft.span, span);
             keywords::apply(&mut draft, option).map_err(|fault| fault.at(span))?;
         }

@@ -97,15 +97,20 @@ pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 == SIZE_LIMIT {
         return Err(io::Error::other("it holds 512 MiB or more, which is too much for rules"));
     }
-    let bytes = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..0x80, 0, ..] => from_utf16(&bytes, u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..0x80, ..] => from_utf16(&bytes, u16::from_be_bytes),
-        _ => bytes,
-    };
+    let bytes = as_utf8(bytes);
     if bytes.iter().take(64).any(|&byte| byte == 0) || bytes.starts_with(b"\x1f\x8b") {
         return Err(io::Error::other("it is not text (if it is an archive, unpack it first)"));
     }
     Ok(bytes)
+}
+
+/// Turns UTF-16 into UTF-8, and leaves other text as it is.
+pub fn as_utf8(bytes: Vec<u8>) -> Vec<u8> {
+    match bytes[..] {
+        [0xff, 0xfe, ..] | [1..0x80, 0, ..] => from_utf16(&bytes, u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..0x80, ..] => from_utf16(&bytes, u16::from_be_bytes),
+        _ => bytes,
+    }
 }
 
 fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {

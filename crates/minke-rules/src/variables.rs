@@ -51,6 +51,7 @@ const PORT_GROUPS: &[(&str, &str)] = &[
 pub struct Variables {
     addresses: BTreeMap<String, String>,
     ports: BTreeMap<String, String>,
+    depth_limit: usize,
 }
 
 /// A variable that is not defined, or whose definition is wrong.
@@ -65,7 +66,8 @@ pub struct VariableError {
 
 impl Default for Variables {
     fn default() -> Self {
-        let mut variables = Self { addresses: BTreeMap::new(), ports: BTreeMap::new() };
+        let mut variables =
+            Self { addresses: BTreeMap::new(), ports: BTreeMap::new(), depth_limit: 64 };
         variables.set_address("HOME_NET", HOME_NET);
         variables.set_address("EXTERNAL_NET", "!$HOME_NET");
         variables.set_address("AIM_SERVERS", "$EXTERNAL_NET");
@@ -84,6 +86,11 @@ impl Variables {
     /// Defines a port variable. The text is checked when the variable is used.
     pub fn set_port(&mut self, name: &str, text: &str) {
         self.ports.insert(bare(name).to_owned(), text.to_owned());
+    }
+
+    /// Sets how deep lists and variables may nest.
+    pub fn set_depth_limit(&mut self, depth: usize) {
+        self.depth_limit = depth;
     }
 
     /// The name and the text of each address variable, and of each port variable.
@@ -113,14 +120,14 @@ impl Variables {
 
     /// The set, and the name of a variable in it that was read as `any` because it was empty.
     pub(crate) fn address_list(&self, text: &str) -> Parsed<(AddressSet, Option<&str>)> {
-        let mut resolver = Resolver::new(&self.addresses);
+        let mut resolver = Resolver::new(&self.addresses, self.depth_limit);
         let set = resolver.resolve(text)?;
         Ok((AddressSet { has_negation: resolver.saw_negation, ..set }, resolver.widened))
     }
 
     /// As [`Self::address_list`].
     pub(crate) fn port_list(&self, text: &str) -> Parsed<(PortSet, Option<&str>)> {
-        let mut resolver = Resolver::new(&self.ports);
+        let mut resolver = Resolver::new(&self.ports, self.depth_limit);
         Ok((resolver.resolve(text)?, resolver.widened))
     }
 }

@@ -49,6 +49,7 @@ impl Rules {
     ) -> Result<Self, Failure> {
         let mut loader = Loader::new(minke_proto::vocabulary(), config.variables.clone());
         loader.set_dialect(config.dialect);
+        loader.set_limits(config.limits);
         loader.set_folders(&config.folder, config.data_folder.as_deref().unwrap_or(Path::new("")));
         for spec in config.datasets.iter().map(|dataset| dataset.spec()) {
             loader

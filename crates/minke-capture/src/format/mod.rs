@@ -8,9 +8,6 @@ use pcapng::Pcapng;
 
 use crate::Frame;
 
-/// The longest record that is held in memory. Linux's largest offloaded frames have 512 KiB.
-const LARGEST_RECORD: usize = 4 * 1024 * 1024;
-
 /// What lies at the start of some bytes.
 pub enum Step {
     /// A frame, whose `start` is relative to the record, and which has no sequence number yet.
@@ -71,20 +68,27 @@ impl Format {
 
     /// The frames that come first in `bytes`, each with the length of its record. It may stop early.
     #[inline(always)]
-    pub fn plain_frames(&self, bytes: &[u8]) -> impl Iterator<Item = (usize, Frame)> {
+    pub fn plain_frames(
+        &self,
+        bytes: &[u8],
+        largest: usize,
+    ) -> impl Iterator<Item = (usize, Frame)> {
         let mut rest = bytes;
         std::iter::from_fn(move || {
             let Self::Pcap(pcap) = self else { return None };
-            let Ok(Step::Frame { record_length, frame }) = pcap.record(rest) else { return None };
+            let Ok(Step::Frame { record_length, frame }) = pcap.record(rest, largest) else {
+                return None;
+            };
             rest = &rest[record_length..];
             Some((record_length, frame))
         })
     }
 
-    pub fn step(&mut self, bytes: &[u8]) -> Result<Step, Corruption> {
+    /// A record that is needed and has more than `largest` bytes counts as corruption.
+    pub fn step(&mut self, bytes: &[u8], largest: usize) -> Result<Step, Corruption> {
         match self {
-            Self::Pcap(pcap) => pcap.step(bytes),
-            Self::Pcapng(pcapng) => pcapng.step(bytes),
+            Self::Pcap(pcap) => pcap.step(bytes, largest),
+            Self::Pcapng(pcapng) => pcapng.step(bytes, largest),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The classic format: a file header, then a header before each frame.
 
-use super::{ByteOrder, Corruption, LARGEST_RECORD, Step};
+use super::{ByteOrder, Corruption, Step};
 use crate::{Frame, LinkType, Timestamp};
 
 const FILE_HEADER_LENGTH: usize = 24;
@@ -35,12 +35,12 @@ impl Pcap {
         })
     }
 
-    pub fn step(&mut self, bytes: &[u8]) -> Result<Step, Corruption> {
-        if self.link.is_none() { self.file_header(bytes) } else { self.record(bytes) }
+    pub fn step(&mut self, bytes: &[u8], largest: usize) -> Result<Step, Corruption> {
+        if self.link.is_none() { self.file_header(bytes) } else { self.record(bytes, largest) }
     }
 
     #[inline(always)]
-    pub fn record(&self, bytes: &[u8]) -> Result<Step, Corruption> {
+    pub fn record(&self, bytes: &[u8], largest: usize) -> Result<Step, Corruption> {
         let Some(link) = self.link else { return Ok(Step::Need(FILE_HEADER_LENGTH)) };
         let Some(header) = bytes.first_chunk::<16>() else {
             return Ok(Step::Need(self.record_header_length));
@@ -57,7 +57,7 @@ impl Pcap {
         } else {
             first_length
         };
-        if length as usize > LARGEST_RECORD {
+        if length as usize > largest {
             return Err(Corruption::AbsurdLength(length));
         }
         let record_length = self.record_header_length + length as usize;

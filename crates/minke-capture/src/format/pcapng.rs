@@ -1,6 +1,6 @@
 //! The block format: sections, each with its own byte order and its own interfaces.
 
-use super::{ByteOrder, Corruption, LARGEST_RECORD, Step};
+use super::{ByteOrder, Corruption, Step};
 use crate::{Frame, LinkType, Timestamp};
 
 /// It reads the same in both byte orders.
@@ -46,7 +46,7 @@ impl Pcapng {
     }
 
     #[inline]
-    pub fn step(&mut self, bytes: &[u8]) -> Result<Step, Corruption> {
+    pub fn step(&mut self, bytes: &[u8], largest: usize) -> Result<Step, Corruption> {
         let Some(header) = bytes.first_chunk::<SMALLEST_BLOCK>() else {
             return Ok(Step::Need(SMALLEST_BLOCK));
         };
@@ -58,13 +58,10 @@ impl Pcapng {
         let length = claimed as usize;
         let is_needed =
             matches!(kind, SECTION | INTERFACE | OBSOLETE_PACKET | SIMPLE_PACKET | ENHANCED_PACKET);
-        if length < SMALLEST_BLOCK
-            || !length.is_multiple_of(4)
-            || is_needed && length > LARGEST_RECORD
-        {
+        if length < SMALLEST_BLOCK || !length.is_multiple_of(4) || is_needed && length > largest {
             return Err(Corruption::AbsurdLength(claimed));
         }
-        if length > LARGEST_RECORD {
+        if length > largest {
             return Ok(Step::Pass(length));
         }
         let Some(block) = bytes.get(..length) else { return Ok(Step::Need(length)) };

@@ -73,7 +73,10 @@ impl<'a> Searching<'a> {
     /// Where a regex matched. The search itself often asks only whether it did.
     fn bounds(&self, span: Span, bytes: &[u8], start: usize) -> Option<Range<usize>> {
         let Step::Regex(regex) = self.step_at(span)? else { return None };
-        let found = CompiledRegex::new(regex, true).ok()?.find(&bytes[start..], 0).ok()??;
+        let found = CompiledRegex::new(regex, true)
+            .ok()?
+            .find(&bytes[start..], 0, &mut Default::default())
+            .ok()??;
         Some(start + found.start..start + found.end)
     }
 }

@@ -18,6 +18,8 @@ pub struct FlowMemory {
     pub(super) windows: PerDirection<Option<Box<Window>>>,
     #[expect(clippy::vec_box, reason = "an idle flow keeps this list's memory")]
     pub(super) transactions: Vec<Box<OpenTransaction>>,
+    /// That of their parts.
+    pub(super) weight: usize,
     pub(super) notes: Option<Box<Notes>>,
     /// The action that a rule applied to the whole flow.
     pub(super) fate: Option<Action>,
@@ -69,6 +71,20 @@ impl FlowMemory {
     #[inline]
     pub fn prefetch(&self, reach: Reach) {
         self.windows.0.iter().flatten().for_each(|window| window.prefetch(reach));
+    }
+
+    /// The memory that the parts of its unfinished transactions take.
+    pub fn weight(&self) -> usize {
+        self.weight
+    }
+
+    /// Empties those parts. They have been inspected, but later rules and logs will lack them.
+    pub fn shed(&mut self) {
+        self.weight = 0;
+        for part in self.transactions.iter_mut().flat_map(|open| &mut open.transaction.parts) {
+            part.shed();
+            self.weight += part.weight();
+        }
     }
 
     pub(super) fn reverse(&mut self) {

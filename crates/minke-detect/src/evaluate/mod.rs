@@ -215,6 +215,7 @@ impl<'db, T: Tracer> Evaluator<'db, T> {
             if !flow.fate.is_some_and(Action::blocks) {
                 log(&open.transaction, wishes);
             }
+            flow.weight -= open.transaction.parts.iter().map(Part::weight).sum::<usize>();
             open.transaction.parts.drain(..).for_each(&mut recycle);
             open.transaction.parts.shrink_to(USUAL_PARTS);
             open.waiting.0.iter_mut().chain(&mut open.failed.0).for_each(Vec::clear);

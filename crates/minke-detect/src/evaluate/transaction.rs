@@ -68,6 +68,7 @@ impl<T: Tracer> Session<'_, '_, T> {
         };
         let subject = self.subject;
         self.nominate(plan, jobs, bytes_of, || Traits::of_stream(subject, direction), &mut waiting);
+        self.flow.weight += part.weight();
         let open = &mut self.flow.transactions[index];
         open.waiting[direction] = waiting;
         open.transaction.parts.push(part);

@@ -3,6 +3,7 @@
 //! PCRE2 judges the syntax of every pattern. One whose meaning an automaton can keep then runs in
 //! linear time; the others stay with PCRE2, under a match limit.
 
+mod backtracker;
 mod class;
 mod shortcut;
 mod translate;
@@ -13,11 +14,9 @@ use minke_rules::model::Regex;
 use regex_automata::{Anchored, Input, meta};
 use regex_syntax::hir::Hir;
 
+pub(crate) use self::backtracker::{Backtracker, Retries};
 use self::shortcut::Shortcut;
 
-/// Backtracking steps that PCRE2 may take in one search: a few milliseconds.
-const MATCH_LIMIT: u32 = 1_000_000;
-const JIT_STACK_BYTES: usize = 1 << 20;
 /// Room for the lazy DFA of one pattern on one thread. Past it, a slower linear engine takes over.
 const LAZY_DFA_BYTES: usize = 256 << 10;
 
@@ -29,26 +28,12 @@ pub(crate) struct GaveUp;
 #[derive(Debug)]
 pub(crate) enum CompiledRegex {
     Linear { automaton: meta::Regex, anchored: bool },
-    Backtracking(pcre2::bytes::Regex, Option<Box<Shortcut>>),
-}
-
-/// A pattern whose groups are wanted.
-#[derive(Debug)]
-pub(crate) struct Groups(pcre2::bytes::Regex);
-
-impl Groups {
-    pub(crate) fn new(regex: &Regex) -> Result<Self, pcre2::Error> {
-        build_backtracking(regex, true).map(Self)
-    }
-
-    pub(crate) fn find<'a>(&self, subject: &'a [u8]) -> Option<pcre2::bytes::Captures<'a>> {
-        self.0.captures(subject).ok().flatten()
-    }
+    Backtracking(Box<Backtracker>, Option<Box<Shortcut>>),
 }
 
 /// Says what is wrong with a pattern, if anything. Far cheaper than compiling it for use.
 pub(crate) fn check(regex: &Regex) -> Result<(), String> {
-    match build_backtracking(regex, false) {
+    match backtracker::interpreted(regex) {
         Ok(_) => Ok(()),
         // The offset in PCRE2's message counts our prefix, so only its reason is kept.
         Err(error) => Err(match error.to_string().splitn(3, ": ").last() {
@@ -64,33 +49,45 @@ impl CompiledRegex {
     pub(crate) fn new(regex: &Regex, needs_end: bool) -> Result<Self, pcre2::Error> {
         match build_linear(regex, needs_end) {
             Some(automaton) => Ok(Self::Linear { automaton, anchored: regex.anchored }),
-            None => build_backtracking(regex, true)
-                .map(|whole| Self::Backtracking(whole, Shortcut::new(regex).map(Box::new))),
+            None => Backtracker::new(regex).map(|whole| {
+                Self::Backtracking(Box::new(whole), Shortcut::new(regex).map(Box::new))
+            }),
         }
     }
 
-    pub(crate) fn is_match(&self, subject: &[u8]) -> Result<bool, GaveUp> {
+    pub(crate) fn is_match(&self, subject: &[u8], retries: &mut Retries) -> Result<bool, GaveUp> {
         match self {
             Self::Linear { automaton, anchored } => {
                 Ok(automaton.is_match(input(subject, 0, *anchored)))
             }
-            Self::Backtracking(regex, Some(shortcut)) => shortcut.is_match(regex, subject),
-            Self::Backtracking(regex, None) => regex.is_match(subject).map_err(|_| GaveUp),
+            Self::Backtracking(regex, Some(shortcut)) => shortcut.is_match(regex, subject, retries),
+            Self::Backtracking(regex, None) => Ok(regex.find(subject, 0, retries)?.is_some()),
         }
     }
 
     /// The first match that starts at `from` or later.
-    pub(crate) fn find(&self, subject: &[u8], from: usize) -> Result<Option<Range<usize>>, GaveUp> {
+    pub(crate) fn find(
+        &self,
+        subject: &[u8],
+        from: usize,
+        retries: &mut Retries,
+    ) -> Result<Option<Range<usize>>, GaveUp> {
         match self {
             Self::Linear { automaton, anchored } => {
                 Ok(automaton.find(input(subject, from, *anchored)).map(|found| found.range()))
             }
-            Self::Backtracking(regex, _) => match regex.find_at(subject, from) {
-                Ok(found) => Ok(found.map(|found| found.start()..found.end())),
-                Err(_) => Err(GaveUp),
-            },
+            Self::Backtracking(regex, _) => regex.find(subject, from, retries),
         }
     }
+}
+
+/// Whether a pattern may care where its subject starts. One that does not, and is not found, is not
+/// found from any later start either.
+pub(crate) fn may_see_start(regex: &Regex) -> bool {
+    const SIGNS: [&str; 10] =
+        ["^", r"\A", r"\G", r"\b", r"\B", "(?<=", "(?<!", "(?<*", "(*", "[[:"];
+    let pattern = regex.pattern.replace(r"\[", "").replace("[^", "");
+    regex.anchored || SIGNS.iter().any(|sign| pattern.contains(sign))
 }
 
 /// A pattern with the same matches, if it can run as an automaton.
@@ -112,43 +109,6 @@ fn automaton(hir: &Hir) -> Option<meta::Regex> {
         .which_captures(regex_automata::nfa::thompson::WhichCaptures::Implicit)
         .hybrid_cache_capacity(LAZY_DFA_BYTES);
     meta::Builder::new().configure(config).build_from_hir(hir).ok()
-}
-
-fn build_backtracking(regex: &Regex, jit: bool) -> Result<pcre2::bytes::Regex, pcre2::Error> {
-    let mut pattern = regex.pattern.to_string();
-    if regex.dollar_end_only && !regex.multi_line {
-        pattern = dollars_at_very_end(&pattern);
-    }
-    if regex.anchored {
-        // The line break ends any comment that an extended pattern leaves open.
-        pattern = format!("\\G(?:{pattern}{})", if regex.extended { "\n" } else { "" });
-    }
-    let ungreedy = if regex.ungreedy { "(?U)" } else { "" };
-    pcre2::bytes::RegexBuilder::new()
-        .caseless(regex.caseless)
-        .dotall(regex.dot_all)
-        .multi_line(regex.multi_line)
-        .extended(regex.extended)
-        .jit_if_available(jit)
-        .max_jit_stack_size(jit.then_some(JIT_STACK_BYTES))
-        .build(&format!("(*LIMIT_MATCH={MATCH_LIMIT}){ungreedy}{pattern}"))
-}
-
-/// Spells the `E` flag, which PCRE2 has no inline form of, by turning each `$` into `\z`.
-fn dollars_at_very_end(pattern: &str) -> String {
-    let mut rewritten = String::with_capacity(pattern.len());
-    let (mut escaped, mut in_class) = (false, false);
-    for character in pattern.chars() {
-        match character {
-            '$' if !escaped && !in_class => rewritten.push_str("\\z"),
-            _ => rewritten.push(character),
-        }
-        if !escaped {
-            in_class = (in_class || character == '[') && character != ']';
-        }
-        escaped = !escaped && character == '\\';
-    }
-    rewritten
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use minke_rules::model::Regex;
 use regex_automata::meta;
 use regex_syntax::hir::{Hir, HirKind};
 
-use super::{GaveUp, automaton, build_backtracking, translate};
+use super::{Backtracker, GaveUp, Retries, automaton, translate};
 
 /// How many of the automaton's matches are tried from their ends, and at how many starts each.
 const PLACES_GUESSED: usize = 4;
@@ -20,9 +20,9 @@ pub(crate) struct Shortcut {
     /// Matches wherever a costly branch does, and in more places.
     costly_starts: meta::Regex,
     /// The whole pattern, at one start only.
-    anchored: pcre2::bytes::Regex,
+    anchored: Backtracker,
     /// The pattern with those branches made to fail, unless it has no others.
-    others: Option<pcre2::bytes::Regex>,
+    others: Option<Backtracker>,
 }
 
 impl Shortcut {
@@ -41,25 +41,20 @@ impl Shortcut {
         let others = match starts.len() {
             0 => return None,
             all if all == branches.len() => None,
-            _ => Some(
-                build_backtracking(&Regex { pattern: pattern.into(), ..regex.clone() }, true)
-                    .ok()?,
-            ),
+            _ => Some(Backtracker::new(&Regex { pattern: pattern.into(), ..regex.clone() }).ok()?),
         };
-        let anchored = build_backtracking(&Regex { anchored: true, ..regex.clone() }, true).ok()?;
+        let anchored = Backtracker::new(&Regex { anchored: true, ..regex.clone() }).ok()?;
         Some(Self { costly_starts: automaton(&Hir::alternation(starts))?, anchored, others })
     }
 
     pub(super) fn is_match(
         &self,
-        whole: &pcre2::bytes::Regex,
+        whole: &Backtracker,
         subject: &[u8],
+        retries: &mut Retries,
     ) -> Result<bool, GaveUp> {
-        if self
-            .others
-            .as_ref()
-            .map_or(Ok(false), |others| others.is_match(subject))
-            .map_err(|_| GaveUp)?
+        if let Some(others) = &self.others
+            && others.find(subject, 0, retries)?.is_some()
         {
             return Ok(true);
         }
@@ -67,10 +62,12 @@ impl Shortcut {
         // Any match will do, and those with a short repeat are the quickest to try.
         let places = self.costly_starts.find_iter(subject).take(PLACES_GUESSED);
         let mut starts = places.flat_map(|place| place.range().rev().take(STARTS_GUESSED));
-        if starts.any(|start| self.anchored.is_match_at(subject, start).unwrap_or(false)) {
+        if starts
+            .any(|start| matches!(self.anchored.find(subject, start, &mut Retries(0)), Ok(Some(_))))
+        {
             return Ok(true);
         }
-        whole.is_match_at(subject, found.start()).map_err(|_| GaveUp)
+        Ok(whole.find(subject, found.start(), retries)?.is_some())
     }
 }
 
@@ -154,9 +151,10 @@ mod tests {
         ) {
             let pattern = if is_wrapped { format!("({})", pieces.concat()) } else { pieces.concat() };
             let regex = Regex { pattern: pattern.into(), ..Regex::default() };
-            if let (Ok(whole), Some(shortcut)) = (build_backtracking(&regex, false), Shortcut::new(&regex)) {
+            if let (Ok(whole), Some(shortcut)) = (Backtracker::new(&regex), Shortcut::new(&regex)) {
                 for subject in subjects.iter().map(String::as_bytes) {
-                    prop_assert_eq!(shortcut.is_match(&whole, subject), Ok(whole.is_match(subject).unwrap()));
+                    let expected = whole.find(subject, 0, &mut Retries::default()).unwrap().is_some();
+                    prop_assert_eq!(shortcut.is_match(&whole, subject, &mut Retries::default()), Ok(expected));
                 }
             }
         }

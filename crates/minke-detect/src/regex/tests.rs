@@ -30,7 +30,28 @@ fn other_patterns_stay_with_pcre2() {
 fn runaway_backtracking_gives_up() {
     let regex = CompiledRegex::new(&plain(r"^(a+)+\1b"), false).unwrap();
     let subject = [[b'a'; 60].as_slice(), b"cb"].concat();
-    assert_eq!(regex.is_match(&subject), Err(GaveUp));
+    assert_eq!(regex.is_match(&subject, &mut Retries::default()), Err(GaveUp));
+}
+
+#[test]
+fn the_limit_holds_for_the_whole_subject_and_not_for_each_start() {
+    let regex =
+        Backtracker::new(&Regex { step_limit: Some(1 << 20), ..plain(r"(a+)+\1b") }).unwrap();
+    let after_costly_starts =
+        |count| ["aaaaaaaaaaaaacb".repeat(count), " ".repeat(3000), "aab".into()].concat();
+    let find = |subject: String| regex.find(subject.as_bytes(), 0, &mut Retries::default());
+    assert_eq!(find(after_costly_starts(1)), Ok(Some(3015..3018)));
+    assert_eq!(find(after_costly_starts(1000)), Err(GaveUp));
+}
+
+#[test]
+fn patterns_that_may_see_their_start_are_known() {
+    assert!(
+        [r"^a", r"a|\bb", r"(?<!a)b", r"\[^a", r"\\[^a]|^b"]
+            .iter()
+            .all(|pattern| may_see_start(&plain(pattern)))
+    );
+    assert!(![r"a[^b]+$", r"(?<name>a)(?!b)"].iter().any(|pattern| may_see_start(&plain(pattern))));
 }
 
 #[test]
@@ -43,7 +64,7 @@ fn bad_syntax_is_named() {
 
 #[test]
 fn dollar_end_only_leaves_escapes_and_classes_alone() {
-    assert_eq!(dollars_at_very_end(r"\$[$]\\$"), r"\$[$]\\\z");
+    assert_eq!(backtracker::dollars_at_very_end(r"\$[$]\\$"), r"\$[$]\\\z");
 }
 
 fn patterns() -> impl Strategy<Value = String> {
@@ -72,13 +93,19 @@ proptest! {
     ) {
         let [caseless, dot_all, multi_line, anchored, dollar_end_only, ungreedy, needs_end] = flags;
         let regex = Regex { caseless, dot_all, multi_line, anchored, dollar_end_only, ungreedy, ..plain(&pattern) };
-        let Ok(twin) = build_backtracking(&regex, false) else { return Ok(()) };
-        let twin = CompiledRegex::Backtracking(twin, None);
+        let Ok(twin) = backtracker::interpreted(&regex) else { return Ok(()) };
+        let walking = backtracker::build(&regex, backtracker::Form::Walking, 100_000).unwrap();
         let compiled = CompiledRegex::new(&regex, needs_end).unwrap();
         for subject in &subjects {
-            prop_assert_eq!(compiled.is_match(subject), twin.is_match(subject), "{:?}", subject);
-            for from in (0..=subject.len()).filter(|_| needs_end) {
-                prop_assert_eq!(compiled.find(subject, from), twin.find(subject, from), "{:?}", subject);
+            let find = |pcre: &pcre2::bytes::Regex, from| pcre.find_at(subject, from).unwrap().map(|found| found.start()..found.end());
+            let is_found = find(&twin, 0).is_some();
+            prop_assert_eq!(compiled.is_match(subject, &mut Retries::default()), Ok(is_found), "{:?}", subject);
+            for from in 0..=subject.len() {
+                prop_assert!(is_found || may_see_start(&regex) || !twin.is_match(&subject[from..]).unwrap());
+                prop_assert_eq!(find(&walking, from), find(&twin, from), "{:?}", subject);
+                if needs_end {
+                    prop_assert_eq!(compiled.find(subject, from, &mut Retries::default()), Ok(find(&twin, from)), "{:?}", subject);
+                }
             }
         }
     }

@@ -19,7 +19,7 @@ use minke_rules::model::{Base64Mode, Capture, TextVariable};
 use self::number::Variables;
 use self::program::{ContentSearch, Instruction, Operation};
 pub(crate) use self::program::{Program, Search};
-use crate::regex::{CompiledRegex, GaveUp, Groups};
+use crate::regex::{Backtracker, CompiledRegex, GaveUp, Retries};
 use crate::trace::Tracer;
 use crate::transform::{base64, stretch};
 
@@ -47,6 +47,7 @@ pub(crate) struct Searcher {
     dead_ends: Vec<Range<usize>>,
     spare_buffers: Vec<Vec<u8>>,
     budget: usize,
+    retries: Retries,
     /// The sender of the bytes, if its address is IPv4.
     sender: Option<Ipv4Addr>,
     /// What the regexes of the rule being tried have captured.
@@ -77,12 +78,12 @@ impl Searcher {
         bytes: &[u8],
         tracer: &mut impl Tracer,
     ) -> bool {
-        self.budget = BUDGET_BYTES;
+        (self.budget, self.retries) = (BUDGET_BYTES, Retries::default());
         self.run(&search.instructions, bytes, tracer)
     }
 
-    fn capture(&mut self, groups: &Groups, captures: &[Capture], subject: &[u8]) {
-        let Some(found) = groups.find(subject) else { return };
+    fn capture(&mut self, groups: &Backtracker, captures: &[Capture], subject: &[u8]) {
+        let Some(found) = groups.groups(subject) else { return };
         for (capture, place) in captures.iter().zip(1..) {
             let group =
                 capture.group.as_ref().map_or_else(|| found.get(place), |name| found.name(name));
@@ -131,18 +132,27 @@ impl Searcher {
                 }
                 stay_if(content.literal.find(&bytes[window]).is_none())
             }
-            Operation::Regex { regex, relative, negated } => {
+            Operation::Regex { regex, relative, negated, may_see_start } => {
                 let start = if *relative { cursor } else { 0 };
                 sought = start..bytes.len();
                 let Some(regex) = regex else { return self.abandon() };
                 if !negated && rest_reads_cursor(scene, index) {
                     return self.each_match(scene, index, start, regex);
                 }
-                match regex.is_match(&bytes[start..]) {
-                    Ok(found) if self.spend((bytes.len() - start).min(4096)) => {
-                        stay_if(found != *negated)
+                let dead = &mut self.dead_ends[scene.first_dead_end + index];
+                if dead.contains(&start) {
+                    stay_if(*negated)
+                } else {
+                    let Ok(found) = regex.is_match(&bytes[start..], &mut self.retries) else {
+                        return self.abandon();
+                    };
+                    if !found && !may_see_start {
+                        *dead = start..usize::MAX;
                     }
-                    _ => return self.abandon(),
+                    if !self.spend((bytes.len() - start).min(4096)) {
+                        return self.abandon();
+                    }
+                    stay_if(found != *negated)
                 }
             }
             Operation::Capture { groups, relative, captures } => {
@@ -258,7 +268,7 @@ impl Searcher {
         let subject = &scene.bytes[start..];
         let mut from = 0;
         while from <= subject.len() {
-            let found = match regex.find(subject, from) {
+            let found = match regex.find(subject, from, &mut self.retries) {
                 Ok(Some(found)) if self.spend(found.end.saturating_sub(from)) => found,
                 Ok(None) if self.spend(subject.len().min(4096)) => break,
                 Ok(_) | Err(GaveUp) => return self.abandon(),

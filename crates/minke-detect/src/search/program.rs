@@ -6,7 +6,7 @@ use minke_rules::model::{
 };
 
 use super::literal::Literal;
-use crate::regex::{CompiledRegex, Groups};
+use crate::regex::{Backtracker, CompiledRegex};
 use crate::transform::Pipeline;
 
 /// The inspections of one rule. Most rules are never tried, so this is built on first use.
@@ -49,10 +49,11 @@ pub(super) enum Operation {
         regex: Option<CompiledRegex>,
         relative: bool,
         negated: bool,
+        may_see_start: bool,
     },
     /// Stores the groups of the regex that follows it.
     Capture {
-        groups: Groups,
+        groups: Box<Backtracker>,
         relative: bool,
         captures: Box<[Capture]>,
     },
@@ -184,8 +185,12 @@ impl Operation {
 
 fn capture(step: &Step) -> Option<Operation> {
     let Step::Regex(regex) = step else { return None };
-    let groups = (!regex.captures.is_empty()).then(|| Groups::new(regex).ok())??;
-    Some(Operation::Capture { groups, relative: regex.relative, captures: regex.captures.clone() })
+    let groups = (!regex.captures.is_empty()).then(|| Backtracker::new(regex).ok())??;
+    Some(Operation::Capture {
+        groups: groups.into(),
+        relative: regex.relative,
+        captures: regex.captures.clone(),
+    })
 }
 
 /// `None` for a step that concerns the buffer as a whole.
@@ -210,6 +215,7 @@ fn operation(step: &Step, cursor_is_read: bool) -> Option<Operation> {
             regex: CompiledRegex::new(regex, cursor_is_read && !regex.negated).ok(),
             relative: regex.relative,
             negated: regex.negated,
+            may_see_start: crate::regex::may_see_start(regex),
         },
         Step::Size(size) => Operation::Size(*size),
         &Step::IsDataAt { index, relative, negated } => {

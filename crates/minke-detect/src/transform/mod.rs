@@ -9,11 +9,11 @@ use flate2::bufread::{GzDecoder, ZlibDecoder};
 use md5::Digest;
 use minke_rules::model::Transform;
 
-use crate::regex::Groups;
+use crate::regex::Backtracker;
 
 /// A chain of transforms, ready to run.
 #[derive(Debug, Default)]
-pub(crate) struct Pipeline(Box<[(Transform, Option<Groups>)]>);
+pub(crate) struct Pipeline(Box<[(Transform, Option<Backtracker>)]>);
 
 /// The memory that a pipeline works in.
 #[derive(Debug, Default)]
@@ -22,7 +22,7 @@ pub(crate) struct Workspace([Vec<u8>; 2]);
 impl Pipeline {
     pub(crate) fn new(transforms: &[Transform]) -> Self {
         let groups = |transform: &Transform| match transform {
-            Transform::Extract(regex) => Groups::new(regex).ok(),
+            Transform::Extract(regex) => Backtracker::new(regex).ok(),
             _ => None,
         };
         Self(transforms.iter().map(|transform| (transform.clone(), groups(transform))).collect())
@@ -50,7 +50,7 @@ impl Pipeline {
 
 fn apply(
     transform: &Transform,
-    groups: Option<&Groups>,
+    groups: Option<&Backtracker>,
     input: &[u8],
     out: &mut Vec<u8>,
 ) -> Option<()> {
@@ -85,7 +85,7 @@ fn apply(
             out.extend(input.iter().zip(key.iter().cycle()).map(|(byte, key)| byte ^ key))
         }
         Transform::Extract(_) => {
-            let found = groups.and_then(|groups| groups.find(input)?.get(1));
+            let found = groups.and_then(|groups| groups.groups(input)?.get(1));
             out.extend_from_slice(found.map_or(input, |group| group.as_bytes()));
         }
         Transform::FromBase64 { offset, length, mode } => {

@@ -42,6 +42,7 @@ impl<'a> Reader<'a> {
         settings: &'a Settings,
         progress: &'a mut (dyn FnMut(u64, Option<u64>) + Send),
     ) -> Self {
+        capture.set_record_limit(settings.frames.record_bytes);
         let threading = &settings.threading;
         Self {
             capture,
@@ -58,6 +59,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn finish(&mut self) -> Totals {
         self.dispatcher.finish();
+        self.dispatcher.counters.damaged_files = self.capture.damaged_files();
         self.dispatcher.totals()
     }
 

@@ -1,7 +1,7 @@
 //! Takes a packet through its flow, and a flow to its end.
 
 use minke_capture::Verdict;
-use minke_detect::{Ends, FlowFacts, Origin, Place, View};
+use minke_detect::{Ends, FlowFacts, Origin, Place, Plan, View};
 use minke_net::{
     Delivery, Direction, Extent, Fate, Flow, FlowIndex, Packet, PerDirection, Transport,
 };
@@ -22,17 +22,36 @@ pub(super) enum Delivered {
     End { direction: Direction },
 }
 
+/// Stored pieces are joined up to this size, or one-byte segments would each cost a step of the plan.
+const JOINED_BYTES: usize = 1024;
+
 impl Delivered {
-    fn of(delivery: Delivery, mut place: impl FnMut(&[u8], bool) -> Place) -> Self {
-        match delivery {
-            Delivery::Data { direction, bytes, whole_payload } => Self::Data {
-                direction,
-                place: place(bytes, whole_payload),
-                is_payload: whole_payload,
-            },
-            Delivery::Gap { direction, length } => Self::Gap { direction, length },
-            Delivery::End { direction } => Self::End { direction },
-        }
+    /// Adds a delivery to `list`. `payload` is the place of the present packet's.
+    #[inline]
+    fn note(list: &mut Vec<Self>, delivery: Delivery, plan: &mut Plan, payload: Option<Place>) {
+        let next = match (delivery, payload) {
+            (Delivery::Data { direction, whole_payload: true, .. }, Some(place)) => {
+                Self::Data { direction, place, is_payload: true }
+            }
+            (Delivery::Data { direction, bytes, .. }, _) => {
+                let place = plan.keep(bytes);
+                if let Some(Self::Data {
+                    direction: way,
+                    place: Place::Arena(last),
+                    is_payload: false,
+                }) = list.last_mut()
+                    && *way == direction
+                    && last.len() + bytes.len() <= JOINED_BYTES
+                {
+                    // Nothing else has been kept since.
+                    return last.end += bytes.len() as u32;
+                }
+                Self::Data { direction, place, is_payload: false }
+            }
+            (Delivery::Gap { direction, length }, _) => Self::Gap { direction, length },
+            (Delivery::End { direction }, _) => Self::End { direction },
+        };
+        list.push(next);
     }
 }
 
@@ -103,7 +122,7 @@ impl Tracker<'_> {
             return Some(FlowSnapshot { shard: id, index, direction, facts });
         };
         if shard.flows.get(index).0.packets().0.iter().sum::<u64>() == 1 {
-            self.live_flows += 1;
+            self.recount_flows(shard);
             if let Some(label) = round.batch.label(arrival.frame as usize) {
                 shard.flows.get_mut(index).1.port = label.port as u16;
             }
@@ -142,14 +161,25 @@ impl Tracker<'_> {
         Some(FlowSnapshot { shard: id, index, direction, facts })
     }
 
-    /// At the cap, each new flow evicts two of its shard's, but only down to that shard's equal
-    /// share. So a flood between two hosts cannot push out the flows of others.
+    /// Half of the cap is divided equally among the shards, and they borrow the rest as they need it. So a
+    /// flood between two hosts cannot push out the flows of others.
     fn capacity_of(&self, shard: &Shard) -> u32 {
-        let cap = self.settings.flow.max_flows;
-        if self.live_flows < cap as usize {
+        if self.borrowed_flows < self.settings.flow.max_flows as usize - SHARDS * self.equal_share()
+        {
             return u32::MAX;
         }
-        (shard.flows.live().saturating_sub(1) as u32).max(cap / SHARDS as u32)
+        shard.flows.live().max(self.equal_share()) as u32
+    }
+
+    fn equal_share(&self) -> usize {
+        self.settings.flow.max_flows as usize / (2 * SHARDS)
+    }
+
+    fn recount_flows(&mut self, shard: &mut Shard) {
+        let (now, share) = (shard.flows.live(), self.equal_share());
+        let before = std::mem::replace(&mut shard.counted_flows, now);
+        self.live_flows = self.live_flows + now - before;
+        self.borrowed_flows = self.borrowed_flows + now.max(share) - before.max(share);
     }
 
     fn note_flowless(&mut self, ends: Ends, payload: Place, view: View) {
@@ -169,9 +199,7 @@ impl Tracker<'_> {
         let mut delivered = std::mem::take(&mut self.delivered);
         let segment =
             followed.flow.track_tcp(&mut self.streams, direction, packet, bytes, |delivery| {
-                delivered.push(Delivered::of(delivery, |bytes, whole| {
-                    if whole { payload } else { self.work.plan.keep(bytes) }
-                }));
+                Delivered::note(&mut delivered, delivery, &mut self.work.plan, Some(payload));
             });
 
         let mut talk = self.talk(followed, frames);
@@ -204,12 +232,13 @@ impl Tracker<'_> {
         index: FlowIndex,
         rank: Rank,
     ) {
+        self.recount_flows(shard);
         let mut delivered = std::mem::take(&mut self.delivered);
         let (flow, state) = shard.flows.get_mut(index);
         let established = flow.is_established();
         state.guarded.iter_mut().for_each(|guarded| guarded.forwarded.clear(&mut self.streams));
         flow.flush_tcp(&mut self.streams, |delivery| {
-            delivered.push(Delivered::of(delivery, |bytes, _| self.work.plan.keep(bytes)));
+            Delivered::note(&mut delivered, delivery, &mut self.work.plan, None);
         });
         let mut talk = self.talk(Followed { flow, state, announced: &mut shard.announced }, &[]);
         for delivery in delivered.drain(..) {
@@ -219,7 +248,6 @@ impl Tracker<'_> {
         // There is no packet for them to belong to.
         self.parsers.take_events();
         self.delivered = delivered;
-        self.live_flows -= 1;
         self.work.occasions.push(Occasion {
             rank,
             steps_end: self.work.plan.position(),

@@ -24,6 +24,11 @@ use crate::shard::{Hand, ShardId, ShardSet};
 use crate::talkers::{NamedShare, Namer, Names};
 use crate::worker::Commons;
 
+/// The flows that are closed together. Closing a million at once would hold all their last buffers.
+const FLOWS_CLOSED_AT_ONCE: usize = 256;
+/// Fewer are, if they let go of many segments that waited behind holes.
+const STEPS_PLANNED_AT_ONCE: usize = 4096;
+
 /// All that is known of a flow above the transport. It is one value, so a flow can be moved.
 #[derive(Debug, Default)]
 pub(crate) struct FlowState {
@@ -73,8 +78,9 @@ pub(crate) struct Tracker<'a> {
     pub(crate) streams: StreamContext,
     pub(crate) parsers: Context,
     pub(crate) counters: WorkCounters,
-    /// The flows of all workers, as far as this one knows.
+    /// The flows of all workers, as far as this one knows, and those beyond their shards' equal share.
     live_flows: usize,
+    borrowed_flows: usize,
     work: Box<Work<'a>>,
     #[expect(clippy::vec_box, reason = "work travels boxed")]
     spare: Vec<Box<Work<'a>>>,
@@ -109,14 +115,20 @@ impl<'a> Tracker<'a> {
         if outputs.logs_files() {
             parsers.log_files();
         }
+        let mut streams = StreamContext::new(settings.stream);
+        // Inline, the receiver gets only the first copy of any byte.
+        if !settings.inline {
+            streams.follow_policies(settings.host_policies.clone());
+        }
         Self {
             database,
             settings,
             budget,
-            streams: StreamContext::new(settings.stream),
+            streams,
             parsers,
             counters: WorkCounters::default(),
             live_flows: 0,
+            borrowed_flows: 0,
             work: Work::new(database),
             spare: Vec::new(),
             delivered: Vec::new(),
@@ -143,14 +155,17 @@ impl<'a> Tracker<'a> {
         })
     }
 
-    /// Ends flows that have been retired.
+    /// Ends some of the first `flows`, which have been retired, and removes those.
     pub(crate) fn close(
         &mut self,
         hand: &mut Hand,
-        flows: &[(Rank, ShardId, FlowIndex)],
+        flows: &mut &[(Rank, ShardId, FlowIndex)],
     ) -> Box<Work<'a>> {
         self.pass(|tracker| {
-            for &(rank, id, index) in flows {
+            while tracker.work.occasions.len() < FLOWS_CLOSED_AT_ONCE
+                && tracker.work.plan.position() < STEPS_PLANNED_AT_ONCE
+                && let Some(&(rank, id, index)) = flows.split_off_first()
+            {
                 tracker.close_flow((id, &mut hand[id]), index, rank);
             }
         })
@@ -163,16 +178,29 @@ impl<'a> Tracker<'a> {
         self.spare.push(work);
     }
 
-    /// Runs `track` against the caps that all workers share, and hands over what it noted.
+    /// Runs `track`, and hands over what it noted.
     fn pass(&mut self, track: impl FnOnce(&mut Self)) -> Box<Work<'a>> {
-        let before = self.budget.read();
-        self.live_flows = before.flows;
-        self.streams.set_memory_used(before.stream_bytes);
-        self.parsers.set_memory_held(before.parser_bytes);
-        track(self);
-        let (stream_bytes, parser_bytes) = (self.streams.memory_used(), self.parsers.memory_held());
-        self.budget.settle(before, Usage { flows: self.live_flows, stream_bytes, parser_bytes });
+        self.within_budget(track);
         let next = self.spare.pop().unwrap_or_else(|| Work::new(self.database));
         std::mem::replace(&mut self.work, next)
+    }
+
+    /// Runs `task` against the caps that all workers share.
+    pub(crate) fn within_budget(&mut self, task: impl FnOnce(&mut Self)) {
+        let before = self.budget.read();
+        (self.live_flows, self.borrowed_flows) = (before.flows, before.borrowed_flows);
+        self.streams.set_memory_used(before.stream_bytes);
+        self.parsers.set_memory_held(before.parser_bytes);
+        task(self);
+        let (stream_bytes, parser_bytes) = (self.streams.memory_used(), self.parsers.memory_held());
+        self.budget.settle(
+            before,
+            Usage {
+                flows: self.live_flows,
+                borrowed_flows: self.borrowed_flows,
+                stream_bytes,
+                parser_bytes,
+            },
+        );
     }
 }

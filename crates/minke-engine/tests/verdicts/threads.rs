@@ -160,5 +160,6 @@ fn a_flood_between_two_hosts_evicts_only_their_flows() {
     let outcome = run(&database(&[r#"tcp (content:"needle";"#], ""), pcap, &settings, 64);
     let forced = outcome.of_type("flow").filter(|flow| flow["flow"]["reason"] == "forced").count();
     assert_eq!(outcome.sids(), [1]);
-    assert!((1990..=2010).contains(&forced), "{forced}");
+    // They get the 744 that 256 equal shares of one flow leave.
+    assert!((2245..=2265).contains(&forced), "{forced}");
 }

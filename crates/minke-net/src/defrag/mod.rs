@@ -10,12 +10,11 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 
 use minke_capture::Timestamp;
-pub use pieces::OverlapPolicy;
 use pieces::Pieces;
 
 use crate::checksum::seal_ipv4_header;
 use crate::decode::ipv6;
-use crate::{Address, Anomaly, Fragment, IpVersion, Packet};
+use crate::{Address, Anomaly, Fragment, HostPolicies, IpVersion, Packet};
 
 /// How many finished datagrams keep their buffers for later ones, and up to what size.
 const SPARE_COUNT: usize = 8;
@@ -34,10 +33,6 @@ pub struct DefragConfig {
     pub timeout_seconds: u64,
     /// Whether fragments on different VLANs stay apart (`vlan.use-for-tracking`).
     pub use_vlans: bool,
-    /// How IPv4 overlaps are settled. Suricata's shipped `host-os-policy` makes every IPv4 host Windows.
-    pub ipv4_policy: OverlapPolicy,
-    /// How IPv6 overlaps are settled.
-    pub ipv6_policy: OverlapPolicy,
 }
 
 impl Default for DefragConfig {
@@ -48,8 +43,6 @@ impl Default for DefragConfig {
             max_fragments: 65_535,
             timeout_seconds: 60,
             use_vlans: true,
-            ipv4_policy: OverlapPolicy::Windows,
-            ipv6_policy: OverlapPolicy::Bsd,
         }
     }
 }
@@ -111,10 +104,12 @@ struct Datagram {
 #[derive(Debug)]
 pub struct Defragmenter {
     config: DefragConfig,
+    policies: HostPolicies,
     /// The standard map's hash is SipHash under a random key, so a sender cannot aim collisions.
-    waiting: HashMap<Key, Datagram>,
+    waiting: HashMap<Key, Box<Datagram>>,
     by_age: BTreeMap<Age, Key>,
-    spare: Vec<Datagram>,
+    #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
+    spare: Vec<Box<Datagram>>,
     memory: usize,
     fragments: usize,
     counters: DefragCounters,
@@ -126,6 +121,7 @@ impl Defragmenter {
     pub fn new(config: DefragConfig) -> Self {
         Self {
             config,
+            policies: HostPolicies::default(),
             waiting: HashMap::new(),
             by_age: BTreeMap::new(),
             spare: Vec::new(),
@@ -134,6 +130,11 @@ impl Defragmenter {
             counters: DefragCounters::default(),
             last_anomaly: None,
         }
+    }
+
+    /// Settles overlaps as `policies` say.
+    pub fn with_policies(self, policies: HostPolicies) -> Self {
+        Self { policies, ..self }
     }
 
     /// Takes in a fragment that was decoded from `bytes`. If it completes a datagram, this appends the datagram
@@ -150,15 +151,9 @@ impl Defragmenter {
         self.counters.fragments += 1;
         self.expire(time);
 
-        let (policy, overlap, too_large, data_at) = match packet.version {
-            IpVersion::V4 => (
-                self.config.ipv4_policy,
-                Anomaly::Ipv4FragmentOverlap,
-                Anomaly::Ipv4FragmentPacketTooLarge,
-                0,
-            ),
+        let (overlap, too_large, data_at) = match packet.version {
+            IpVersion::V4 => (Anomaly::Ipv4FragmentOverlap, Anomaly::Ipv4FragmentPacketTooLarge, 0),
             IpVersion::V6 => (
-                self.config.ipv6_policy,
                 Anomaly::Ipv6FragmentOverlap,
                 Anomaly::Ipv6FragmentPacketTooLarge,
                 ipv6::FRAGMENT_HEADER_LENGTH,
@@ -185,7 +180,7 @@ impl Defragmenter {
         if fragment.offset == 0 && datagram.header.is_empty() {
             datagram.keep_header(packet, bytes);
         }
-        if datagram.pieces.insert(fragment, data, policy) {
+        if datagram.pieces.insert(fragment, data, self.policies.of_receiver(packet).fragments) {
             self.counters.overlaps += 1;
             self.last_anomaly = Some(overlap);
         }
@@ -254,9 +249,9 @@ impl Defragmenter {
         }
     }
 
-    fn keep(&mut self, key: Key, datagram: Datagram) {
+    fn keep(&mut self, key: Key, datagram: Box<Datagram>) {
         self.memory += datagram.memory();
-        self.fragments += datagram.fragments;
+        self.fragments += datagram.pieces.count();
         self.by_age.insert(datagram.age, key);
         self.waiting.insert(key, datagram);
         let DefragConfig { memory_cap, max_datagrams, max_fragments, .. } = self.config;
@@ -268,11 +263,11 @@ impl Defragmenter {
         }
     }
 
-    fn remove(&mut self, key: &Key) -> Option<Datagram> {
+    fn remove(&mut self, key: &Key) -> Option<Box<Datagram>> {
         let datagram = self.waiting.remove(key)?;
         self.by_age.remove(&datagram.age);
         self.memory -= datagram.memory();
-        self.fragments -= datagram.fragments;
+        self.fragments -= datagram.pieces.count();
         Some(datagram)
     }
 
@@ -286,7 +281,7 @@ impl Defragmenter {
         fragments as u64
     }
 
-    fn recycle(&mut self, mut datagram: Datagram) {
+    fn recycle(&mut self, mut datagram: Box<Datagram>) {
         if self.spare.len() < SPARE_COUNT && datagram.memory() <= SPARE_MEMORY {
             datagram.header.clear();
             datagram.pieces.clear();
@@ -298,8 +293,10 @@ impl Defragmenter {
 
 impl Datagram {
     fn memory(&self) -> usize {
-        size_of::<(Key, Self)>()
-            + size_of::<(Age, Key)>()
+        // Under churn the hash map is three quarters empty and leaves old tables behind. The tree is half empty.
+        size_of::<Self>()
+            + 7 * size_of::<(Key, Box<Self>)>()
+            + 2 * size_of::<(Age, Key)>()
             + self.header.capacity()
             + self.pieces.memory()
     }

@@ -3,22 +3,13 @@
 //! Bytes are stored in the order of arrival, so memory follows what a sender sent and not the offsets that it
 //! claimed. A sorted list of runs says which stored bytes stand where in the datagram.
 
+use std::ops::Range;
+
 use crate::Fragment;
+use crate::overlap::Preference;
 
-/// Which of two overlapping fragments a host believes. Where neither rule applies, the earlier one stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OverlapPolicy {
-    /// A later fragment wins if it starts before the earlier one.
-    Bsd,
-    /// A later fragment wins if it starts before the earlier one and ends after it.
-    Windows,
-}
-
-impl OverlapPolicy {
-    fn prefers(self, later: Span, earlier: Span) -> bool {
-        later.start < earlier.start && (self == Self::Bsd || later.end > earlier.end)
-    }
-}
+/// With twice what a datagram can hold, most of the stored bytes have been displaced.
+const MOST_STORED: usize = 128 << 10;
 
 /// A range of the datagram's data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,13 +18,32 @@ struct Span {
     end: u16,
 }
 
-/// The part of one fragment that no other has displaced.
+impl Span {
+    fn range(self) -> Range<u16> {
+        self.start..self.end
+    }
+
+    fn len(self) -> usize {
+        (self.end - self.start).into()
+    }
+}
+
+/// A part of one fragment that no other has displaced.
 #[derive(Clone, Copy, Debug)]
 struct Run {
     span: Span,
     fragment: Span,
-    /// Where the fragment's first byte is stored.
+    /// Where its first byte is stored.
     stored_at: usize,
+}
+
+impl Run {
+    /// What lies of it from `start` to `end`, if anything.
+    fn within(self, start: u16, end: u16) -> Option<Self> {
+        let span = Span { start: start.max(self.span.start), end: end.min(self.span.end) };
+        let stored_at = self.stored_at + usize::from(span.start - self.span.start);
+        (span.start < span.end).then_some(Self { span, stored_at, ..self })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -53,7 +63,7 @@ impl Pieces {
         &mut self,
         Fragment { offset, more, .. }: Fragment,
         data: &[u8],
-        policy: OverlapPolicy,
+        preference: Preference,
     ) -> bool {
         let fragment = Span { start: offset, end: offset + data.len() as u16 };
         if !more && self.last.is_none_or(|last| fragment.start < last.start) {
@@ -63,34 +73,30 @@ impl Pieces {
         let after = self.runs.partition_point(|run| run.span.start < fragment.end);
 
         // The runs that replace `first..after` are built at the end of the list, and then moved into place.
-        let (old_count, stored_at) = (self.runs.len(), self.stored.len());
-        let mut is_used = false;
-        let mut claim = |runs: &mut Vec<Run>, start, end| {
-            if start < end {
-                is_used = true;
-                runs.push(Run { span: Span { start, end }, fragment, stored_at });
-            }
-        };
-        let mut from = fragment.start;
+        let old_count = self.runs.len();
+        let whole = Run { span: fragment, fragment, stored_at: self.stored.len() };
+        let (mut from, mut tail) = (fragment.start, None);
         for index in first..after {
-            let mut run = self.runs[index];
-            if policy.prefers(fragment, run.fragment) {
-                // A winner starts before the run, so only the run's tail can remain.
-                run.span.start = fragment.end;
-            }
-            if run.span.start < run.span.end {
-                claim(&mut self.runs, from, run.span.start);
-                self.runs.push(run);
+            let run = self.runs[index];
+            if preference.prefers(&fragment.range(), &run.fragment.range()) {
+                self.runs.extend(run.within(0, fragment.start));
+                tail = run.within(fragment.end, u16::MAX);
+            } else {
+                self.runs.extend(whole.within(from, run.span.start).into_iter().chain([run]));
                 from = run.span.end;
             }
         }
-        claim(&mut self.runs, from, fragment.end);
+        self.runs.extend(whole.within(from, fragment.end).into_iter().chain(tail));
+        let is_used = self.runs[old_count..].iter().any(|run| run.stored_at >= whole.stored_at);
         let new_count = self.runs.len() - old_count;
         self.runs[after..].rotate_right(new_count);
         self.runs.drain(first..after);
 
         if is_used {
             self.stored.extend_from_slice(data);
+        }
+        if self.stored.len() > MOST_STORED {
+            self.drop_displaced();
         }
         for run in &self.runs[first..] {
             if run.span.start > self.whole_up_to {
@@ -99,6 +105,19 @@ impl Pieces {
             self.whole_up_to = self.whole_up_to.max(run.span.end);
         }
         first < after
+    }
+
+    fn drop_displaced(&mut self) {
+        let old = std::mem::take(&mut self.stored);
+        for run in &mut self.runs {
+            let from = std::mem::replace(&mut run.stored_at, self.stored.len());
+            self.stored.extend_from_slice(&old[from..][..run.span.len()]);
+        }
+    }
+
+    /// How many pieces it keeps. A fragment that adds nothing is not one.
+    pub fn count(&self) -> usize {
+        self.runs.len()
     }
 
     /// The length of the data, once none is missing. A fragment that starts before the last and outruns it is
@@ -112,13 +131,8 @@ impl Pieces {
 
     /// Appends the first `length` bytes, which must be present.
     pub fn write(&self, length: usize, out: &mut Vec<u8>) {
-        for Run { span, fragment, stored_at } in
-            self.runs.iter().take_while(|run| usize::from(run.span.start) < length)
-        {
-            let wanted = usize::from(span.end).min(length) - usize::from(span.start);
-            out.extend_from_slice(
-                &self.stored[stored_at + usize::from(span.start - fragment.start)..][..wanted],
-            );
+        for run in self.runs.iter().map_while(|run| run.within(0, length as u16)) {
+            out.extend_from_slice(&self.stored[run.stored_at..][..run.span.len()]);
         }
     }
 

@@ -3,7 +3,7 @@ use minke_craft::Datagram as Crafted;
 use proptest::prelude::*;
 
 use super::*;
-use crate::{Transport, decode, decode_datagram};
+use crate::{OverlapPolicy, Transport, decode, decode_datagram};
 
 const V4: [&str; 2] = ["10.0.0.1", "10.0.0.2"];
 const V6: [&str; 2] = ["2001:db8::1", "2001:db8::2"];
@@ -156,7 +156,7 @@ fn a_flood_stays_within_each_cap_and_new_datagrams_still_complete() {
                 0,
                 &Crafted { id, ..datagram(V4, &[]) }.fragment_at(65_000, &[0; 8], true),
             );
-            assert!(defragmenter.memory() <= 25_000);
+            assert!(defragmenter.memory() <= config.memory_cap.min(45_000));
         }
         assert!(
             datagram(V4, &[0; 16]).fragments(8).iter().any(|fragment| add(
@@ -171,6 +171,26 @@ fn a_flood_stays_within_each_cap_and_new_datagrams_still_complete() {
         assert!(counters.evicted > 900 && counters.unfinished > 0, "{counters:?}");
         assert_eq!(counters.never_completed(), 1000);
     }
+}
+
+#[test]
+fn one_datagram_that_is_sent_again_and_again_pushes_out_no_other() {
+    let mut policies = HostPolicies::default();
+    let linux = OverlapPolicy::NAMED.iter().find(|(name, _)| *name == "linux").unwrap().1;
+    policies.set(V4[1].parse().unwrap(), 32, linux);
+    let config = DefragConfig { memory_cap: 1 << 20, max_fragments: 50, ..DefragConfig::default() };
+    let mut defragmenter = Defragmenter::new(config).with_policies(policies);
+    let [first, last] = datagram(V4, &[0; 16]).fragments(8).try_into().unwrap();
+    add(&mut defragmenter, 0, &first);
+    let repeated = |byte| Crafted { id: 2, ..datagram(V4, &[byte; 16_000]) };
+    for byte in 0..=255 {
+        add(&mut defragmenter, 0, &repeated(byte).fragments(8000)[0]);
+    }
+    assert_eq!(
+        add(&mut defragmenter, 0, &repeated(255).fragments(8000)[1]),
+        Some(repeated(255).ip())
+    );
+    assert!(add(&mut defragmenter, 0, &last).is_some());
 }
 
 #[test]
@@ -212,11 +232,9 @@ impl ByteByByte {
     ) -> Option<Vec<u8>> {
         let end = start + data.len();
         for (position, &byte) in (start..).zip(data) {
-            let wins =
-                self.bytes.get(&position).is_none_or(|&(_, old_start, old_end)| match policy {
-                    OverlapPolicy::Bsd => start < old_start,
-                    OverlapPolicy::Windows => start < old_start && end > old_end,
-                });
+            let wins = self.bytes.get(&position).is_none_or(|&(_, old_start, old_end)| {
+                policy.fragments.prefers(&(start..end), &(old_start..old_end))
+            });
             if wins {
                 self.bytes.insert(position, (byte, start, end));
             }
@@ -245,9 +263,12 @@ proptest! {
     #[test]
     fn agrees_with_its_slow_twin(
         fragments in prop::collection::vec((0..2usize, 0..8usize, prop::collection::vec(any::<u8>(), 1..40), prop::bool::weighted(0.8)), 1..60),
+        named in prop::array::uniform2(prop::sample::select(OverlapPolicy::NAMED)),
     ) {
-        let mut defragmenter = Defragmenter::new(DefragConfig::default());
-        let mut twins = [(V4, OverlapPolicy::Windows), (V6, OverlapPolicy::Bsd)].map(|kind| (kind, ByteByByte::default()));
+        let (mut policies, kinds) = (HostPolicies::default(), [(V4, named[0].1), (V6, named[1].1)]);
+        kinds.iter().for_each(|&([_, receiver], policy)| policies.set(receiver.parse().unwrap(), 24, policy));
+        let mut defragmenter = Defragmenter::new(DefragConfig::default()).with_policies(policies);
+        let mut twins = kinds.map(|kind| (kind, ByteByByte::default()));
         for (version, block, data, more) in fragments {
             let ((addresses, policy), twin) = &mut twins[version];
             let more = more || block == 0;

@@ -15,6 +15,10 @@ use crate::{Direction, Packet, TcpFlags, TcpSession, Transport, prefetch};
 
 const SYN_ACK: TcpFlags = TcpFlags(TcpFlags::SYN.0 | TcpFlags::ACK.0);
 
+const SMALL_TABLE: usize = 32;
+/// Fewer are not worth moving flows for.
+const FREE_SLOTS_KEPT: usize = 1024;
+
 /// A flow's place in its table, valid until the flow is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FlowIndex(u32);
@@ -52,6 +56,7 @@ pub struct FlowTable<T> {
     queues: Queues,
     retired: VecDeque<FlowIndex>,
     counters: FlowCounters,
+    expected: usize,
 }
 
 impl<T: Default> FlowTable<T> {
@@ -67,7 +72,13 @@ impl<T: Default> FlowTable<T> {
             retired: VecDeque::new(),
             latest: None,
             counters: FlowCounters::default(),
+            expected: 0,
         }
+    }
+
+    /// Makes room for this many flows in one step, once there are more than a few.
+    pub fn expecting(self, flows: usize) -> Self {
+        Self { expected: flows, ..self }
     }
 
     /// The number of live flows.
@@ -244,6 +255,29 @@ impl<T: Default> FlowTable<T> {
         (flow, std::mem::take(&mut self.values[slot]))
     }
 
+    /// Gives back memory if most slots are free, or a flood that moved from table to table would leave each
+    /// one large. Flows may get new indexes, so none may be in use.
+    pub fn shrink(&mut self) {
+        let is_settled = self.live() + self.free.len() == self.flows.len();
+        if self.free.len() <= self.live() + FREE_SLOTS_KEPT || !is_settled {
+            return;
+        }
+        self.refile_latest();
+        let mut old = std::mem::replace(
+            self,
+            Self { counters: self.counters, ..Self::new(self.config).expecting(self.expected) },
+        );
+        for class in Class::all() {
+            while let Some((slot, second)) = old.queues.front(class) {
+                old.queues.remove(slot);
+                let flow = old.flows[slot as usize].take().expect("a queued flow is live");
+                let hash = FlowHash::of_key(&flow.key, &self.config);
+                let new_slot = self.insert(flow, hash, second);
+                self.values[new_slot as usize] = std::mem::take(&mut old.values[slot as usize]);
+            }
+        }
+    }
+
     #[inline(always)]
     fn look_up(&self, packet: &Packet, hash: FlowHash) -> Option<(u32, Direction)> {
         self.index.find(hash.hash, |slot| {
@@ -284,10 +318,25 @@ impl<T: Default> FlowTable<T> {
         }
         flow.count(direction, packet, frame);
 
+        self.counters.created += 1;
+        let (state, second) = (flow.state(), flow.class().filing_second(&self.config, frame.time));
+        let slot = self.insert(flow, hash, second);
+        self.latest = Some((slot, state));
+        (FlowIndex(slot), direction)
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, flow: Flow, hash: FlowHash, second: u64) -> u32 {
         let slot = self.free.pop().unwrap_or_else(|| {
             if self.flows.len() == self.flows.capacity() {
-                // Doubling would leave a third of all flows' memory idle.
-                let more = self.flows.len() / 4 + 4;
+                // Each move leaves a copy behind for a while, and spare room is not touched until it is used.
+                // So a table that is no longer small moves seldom.
+                let more = match self.flows.len() {
+                    small @ ..SMALL_TABLE => small / 4 + 4,
+                    large => {
+                        self.expected.checked_sub(large + 1).map_or(3 * large, |room| room + 1)
+                    }
+                };
                 self.flows.reserve_exact(more);
                 self.values.reserve_exact(more);
             }
@@ -295,12 +344,10 @@ impl<T: Default> FlowTable<T> {
             self.values.push(T::default());
             (self.flows.len() - 1) as u32
         });
-        self.queues.push(slot, flow.class(), flow.class().filing_second(&self.config, frame.time));
-        self.latest = Some((slot, flow.state()));
+        self.queues.push(slot, flow.class(), second);
         self.flows[slot as usize] = Some(flow);
         self.index.insert(hash.hash, slot);
-        self.counters.created += 1;
-        (FlowIndex(slot), direction)
+        slot
     }
 
     /// Retires the longest-silent flow of the least valuable state. New flows keep a quarter of the

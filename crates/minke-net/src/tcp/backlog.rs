@@ -1,9 +1,11 @@
 //! What a stream remembers beyond its numbers: data behind holes, and fingerprints of data in flight.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use super::context::Budget;
 use super::sequence::Sequence;
+use crate::overlap::Preference;
 
 /// What a stored piece costs beside its bytes: its share of a tree node, and the allocator's header.
 const PIECE_OVERHEAD: usize = 80;
@@ -25,13 +27,23 @@ pub(super) struct Fingerprint {
 pub(super) struct Overlap {
     pub adds_bytes: bool,
     pub differs: bool,
+    /// Whether some of its bytes differ and were not believed.
+    pub loses: bool,
+}
+
+/// The part of a segment that no other has displaced.
+#[derive(Debug)]
+struct Piece {
+    bytes: Box<[u8]>,
+    /// How far that segment reached before its start, and from its start.
+    reach: [u32; 2],
 }
 
 #[derive(Debug, Default)]
 #[repr(align(64))]
 pub(super) struct Backlog {
     /// By position in the stream. Pieces are never empty and never overlap.
-    pieces: BTreeMap<u64, Box<[u8]>>,
+    pieces: BTreeMap<u64, Piece>,
     /// What `pieces` is charged.
     stored: usize,
     /// In stream order.
@@ -59,51 +71,90 @@ impl Backlog {
 
     /// Stores those of `bytes` that no piece covers yet, and compares the others.
     #[inline]
-    pub fn store(&mut self, mut position: u64, mut bytes: &[u8], budget: &mut Budget) -> Overlap {
-        let mut overlap = Overlap::default();
+    pub fn store(&mut self, position: u64, bytes: &[u8], budget: &mut Budget) -> Overlap {
+        self.contest(position, bytes, (position, Preference::FIRST), budget)
+    }
+
+    /// The same, but `bytes` replace what `preference` says of their segment, which began at `start`.
+    #[inline]
+    pub fn contest(
+        &mut self,
+        mut position: u64,
+        mut bytes: &[u8],
+        (start, preference): (u64, Preference),
+        budget: &mut Budget,
+    ) -> Overlap {
+        let (segment, mut overlap) = (start..position + bytes.len() as u64, Overlap::default());
         while !bytes.is_empty() {
-            let length = if let Some(known) = self.stored_from(position) {
-                let length = known.len().min(bytes.len());
-                overlap.differs |= known[..length] != bytes[..length];
-                length
+            let end = position + bytes.len() as u64;
+            let part = if let Some((place, rival, known)) = self.stored_at(position) {
+                let part = position..end.min(place.end);
+                let differs = !known.starts_with(bytes) && !bytes.starts_with(known);
+                let wins = preference.prefers(&segment, &rival);
+                overlap.differs |= differs;
+                overlap.loses |= differs && !wins;
+                overlap.adds_bytes |= differs && wins;
+                // A piece is not split for the same bytes, or a retransmission could double its cost.
+                if wins && (differs || part == place) {
+                    let old = self.remove(place.start, budget).unwrap_or_default();
+                    let (head, rest) = old.split_at((part.start - place.start) as usize);
+                    let (length, tail) =
+                        (rest.len().min(bytes.len()), rest.get(bytes.len()..).unwrap_or_default());
+                    self.insert(place.start, head, &rival, budget);
+                    self.insert(part.start, &bytes[..length], &segment, budget);
+                    self.insert(part.end, tail, &rival, budget);
+                }
+                part
             } else {
-                let end = position + bytes.len() as u64;
-                let hole_end =
-                    self.pieces.range(position..end).next().map_or(end, |(&start, _)| start);
-                let length = (hole_end - position) as usize;
-                self.pieces.insert(position, bytes[..length].into());
-                self.stored += length + PIECE_OVERHEAD;
-                budget.used += length + PIECE_OVERHEAD;
+                let part = position
+                    ..self.pieces.range(position..end).next().map_or(end, |(&start, _)| start);
+                self.insert(position, &bytes[..(part.end - position) as usize], &segment, budget);
                 overlap.adds_bytes = true;
-                length
+                part
             };
-            position += length as u64;
-            bytes = &bytes[length..];
+            (position, bytes) = (part.end, &bytes[(part.end - position) as usize..]);
         }
         overlap
     }
 
-    /// The rest of the piece that covers `position`.
-    fn stored_from(&self, position: u64) -> Option<&[u8]> {
-        let (start, piece) = self.pieces.range(..=position).next_back()?;
-        piece.get(usize::try_from(position - start).ok()?..).filter(|rest| !rest.is_empty())
+    /// The piece that covers `position`: where it lies, where its segment lay, and its bytes from there.
+    fn stored_at(&self, position: u64) -> Option<(Range<u64>, Range<u64>, &[u8])> {
+        let (&start, Piece { bytes, reach: [before, after] }) =
+            self.pieces.range(..=position).next_back()?;
+        let (place, segment) = (
+            start..start + bytes.len() as u64,
+            start - u64::from(*before)..start + u64::from(*after),
+        );
+        place.contains(&position).then(|| (place, segment, &bytes[(position - start) as usize..]))
+    }
+
+    fn insert(&mut self, start: u64, bytes: &[u8], segment: &Range<u64>, budget: &mut Budget) {
+        if !bytes.is_empty() {
+            let reach = [start - segment.start, segment.end - start].map(|length| length as u32);
+            self.pieces.insert(start, Piece { bytes: bytes.into(), reach });
+            self.stored += bytes.len() + PIECE_OVERHEAD;
+            budget.used += bytes.len() + PIECE_OVERHEAD;
+        }
+    }
+
+    fn remove(&mut self, start: u64, budget: &mut Budget) -> Option<Box<[u8]>> {
+        let Piece { bytes, .. } = self.pieces.remove(&start)?;
+        self.stored -= bytes.len() + PIECE_OVERHEAD;
+        budget.used -= bytes.len() + PIECE_OVERHEAD;
+        Some(bytes)
     }
 
     /// Removes the first piece if it starts at `position`.
     pub fn take(&mut self, position: u64, budget: &mut Budget) -> Option<Box<[u8]>> {
-        if self.first_position()? != position {
-            return None;
-        }
-        let (_, piece) = self.pieces.pop_first()?;
-        self.stored -= piece.len() + PIECE_OVERHEAD;
-        budget.used -= piece.len() + PIECE_OVERHEAD;
-        Some(piece)
+        self.first_position()
+            .filter(|&first| first == position)
+            .and_then(|first| self.remove(first, budget))
     }
 
     /// Removes the pieces that end by `position`.
     pub fn forget_before(&mut self, position: u64, budget: &mut Budget) {
         while let Some((&start, piece)) = self.pieces.first_key_value()
-            && start + piece.len() as u64 <= position
+            && start + piece.bytes.len() as u64 <= position
         {
             self.take(start, budget);
         }

@@ -9,7 +9,8 @@ use super::StreamEvents;
 use super::backlog::{Backlog, Fingerprint};
 use super::sequence::Sequence;
 use super::stream::MAX_DEPTH;
-use crate::PerDirection;
+use crate::overlap::Preference;
+use crate::{HostPolicies, Packet, PerDirection, share_of_cap};
 
 /// How many emptied backlogs are kept for reuse.
 const SPARE_BACKLOGS: usize = 1024;
@@ -28,7 +29,7 @@ pub struct StreamConfig {
     pub depth: u64,
     /// `stream.reassembly.memcap`: the bytes that all connections may hold together.
     pub memory_cap: usize,
-    /// The bytes that one direction of one connection may hold behind holes.
+    /// `stream.reassembly.stream-memcap`: the bytes that one direction of one connection may hold behind holes.
     pub stream_memory_cap: usize,
 }
 
@@ -57,7 +58,7 @@ crate::counters! {
         out_of_order,
         /// Segments whose fate was [`Retransmitted`](super::Fate::Retransmitted).
         retransmitted,
-        /// Segments whose fate was [`Conflicting`](super::Fate::Conflicting).
+        /// Segments whose fate was [`Conflicting`](super::Fate::Conflicting), or that displaced other bytes.
         conflicting,
         /// Segments whose fate was [`Rejected`](super::Fate::Rejected).
         rejected,
@@ -82,6 +83,10 @@ pub struct StreamContext {
     pub(super) budget: Budget,
     /// Those of the segment that is being tracked.
     pub(super) events: StreamEvents,
+    /// That of its receiver.
+    pub(super) preference: Preference,
+    /// Without any, the first bytes win.
+    policies: Option<HostPolicies>,
     /// Keyed, so that a sender cannot make two payloads with one fingerprint.
     fingerprinter: RandomState,
     #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
@@ -97,8 +102,21 @@ impl StreamContext {
             counters: StreamCounters::default(),
             budget: Budget { used: 0, cap: config.memory_cap },
             events: StreamEvents::default(),
+            preference: Preference::FIRST,
+            policies: None,
             fingerprinter: FINGERPRINTER.clone(),
             spare: Vec::new(),
+        }
+    }
+
+    /// Settles overlaps behind a hole as `policies` say. Otherwise the first bytes win.
+    pub fn follow_policies(&mut self, policies: HostPolicies) {
+        self.policies = Some(policies);
+    }
+
+    pub(super) fn note_receiver(&mut self, packet: &Packet) {
+        if let Some(policies) = &self.policies {
+            self.preference = policies.of_receiver(packet).segments;
         }
     }
 
@@ -114,7 +132,7 @@ impl StreamContext {
 
     /// Whether that is more than the cap.
     pub fn is_over_budget(&self) -> bool {
-        self.budget.is_exceeded()
+        self.budget.is_exceeded_by(0)
     }
 
     /// Sets that figure to what the connections of all workers hold, any of which may come here.
@@ -148,8 +166,9 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn is_exceeded(&self) -> bool {
-        self.used > self.cap
+    /// Whether a stream that has `stored` bytes must give some back.
+    pub fn is_exceeded_by(&self, stored: usize) -> bool {
+        self.used > share_of_cap(self.cap, stored)
     }
 
     /// Whether there is room for what is only nice to have. Half is kept for data behind holes.

@@ -2,8 +2,8 @@
 //!
 //! Data that arrives in order is handed over at once, where it lies. Only data behind a hole is
 //! copied. A sensor cannot know which of two disagreeing segments the receiver took, so the stream
-//! keeps the first, and every payload that the stream cannot vouch for gets a [`Fate`] that asks for
-//! it to be inspected alone.
+//! keeps what it has delivered, and behind a hole what the receiver's policy prefers. Every payload that
+//! the stream cannot vouch for gets a [`Fate`] that asks for it to be inspected alone.
 
 mod backlog;
 mod context;

@@ -49,7 +49,7 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
             self.continue_with(new, old.is_empty())
         };
         self.context.events.insert_if(overlap.differs, StreamEvent::OverlapWithDifferentData);
-        if old_differs || overlap.differs {
+        if old_differs || overlap.loses {
             Fate::Conflicting
         } else if overlap.adds_bytes {
             Fate::Reassembled
@@ -110,26 +110,30 @@ impl<F: FnMut(Delivery)> Reassembler<'_, F> {
         position >= self.depth
     }
 
-    /// Takes `bytes` that start at the next position. Stored pieces came first, so they win.
+    /// Takes `bytes` that start at the next position.
     fn continue_with(&mut self, bytes: &[u8], whole_payload: bool) -> Overlap {
         let room =
             self.backlog.first_position().map_or(u64::MAX, |first| first - self.stream.position());
         let (head, tail) = bytes.split_at(room.min(bytes.len() as u64) as usize);
+        let claim = (self.stream.position(), self.context.preference);
         self.hand_over(head, whole_payload && tail.is_empty());
-        let overlap = self.backlog.store(self.stream.position(), tail, &mut self.context.budget);
+        let overlap =
+            self.backlog.contest(self.stream.position(), tail, claim, &mut self.context.budget);
         self.catch_up();
         Overlap { adds_bytes: true, ..overlap }
     }
 
     fn store(&mut self, position: u64, bytes: &[u8]) -> Overlap {
-        let overlap = self.backlog.store(position, bytes, &mut self.context.budget);
+        let claim = (position, self.context.preference);
+        let overlap = self.backlog.contest(position, bytes, claim, &mut self.context.budget);
         self.context.counters.out_of_order += u64::from(overlap.adds_bytes);
         while self.backlog.stored() > self.context.config.stream_memory_cap
             && self.give_up_first_hole()
         {
             self.context.counters.stream_memory_cap_hits += 1;
         }
-        while self.context.budget.is_exceeded() && self.give_up_first_hole() {
+        while self.context.budget.is_exceeded_by(self.backlog.stored()) && self.give_up_first_hole()
+        {
             self.context.counters.memory_cap_hits += 1;
         }
         overlap

@@ -5,7 +5,7 @@ use super::header::Header;
 use super::sequence::Sequence;
 use super::stream::{MAX_DEPTH, Stream};
 use super::turn::Turn;
-use super::{Delivery, Fate, Segment, StreamContext};
+use super::{Delivery, Fate, Segment, StreamContext, StreamEvent};
 use crate::{Direction, Packet, PerDirection, Reach, TcpFields, TcpFlags};
 
 /// The states of a connection. As in Suricata, the closing ones are named from the server's side.
@@ -157,7 +157,12 @@ impl TcpSession {
         let header = Header::new(fields, packet, bytes);
         match self.take_expected(context, direction, &header, &mut deliver) {
             Some(fate) => Segment { established: true, fate, events: Default::default() },
-            None => self.track_any(context, direction, &header, deliver),
+            None => {
+                if self.backlogs.is_some() {
+                    context.note_receiver(packet);
+                }
+                self.track_any(context, direction, &header, deliver)
+            }
         }
     }
 
@@ -203,6 +208,9 @@ impl TcpSession {
             _ if header.payload.is_empty() => fate = Fate::Empty,
             Fate::Retransmitted => context.counters.retransmitted += 1,
             Fate::Conflicting => context.counters.conflicting += 1,
+            Fate::Reassembled if context.events.contains(StreamEvent::OverlapWithDifferentData) => {
+                context.counters.conflicting += 1
+            }
             Fate::Rejected => context.counters.rejected += 1,
             _ => {}
         }

@@ -195,3 +195,27 @@ fn sweeps_follow_a_clock_that_jumps_and_ignore_one_wrong_time() {
         assert_eq!(table.live(), live, "{seconds:?}");
     }
 }
+
+#[test]
+fn shrinking_keeps_each_flow_with_its_value_and_its_time_out() {
+    let mut table = FlowTable::<u16>::new(FlowConfig::default());
+    for port in 0..3000 {
+        let second = if port < 2900 { 0 } else { 20 };
+        let (index, _) = table.touch(&udp((1, port), (2, 9)), &frame(1, second)).unwrap();
+        *table.get_mut(index).1 = port;
+    }
+    let sweep = |table: &mut FlowTable<u16>, second| {
+        table.sweep(second);
+        let ports = Vec::from_iter(std::iter::from_fn(|| {
+            table.pop_retired().map(|index| table.release(index).1)
+        }));
+        table.shrink();
+        ports
+    };
+    assert_eq!((sweep(&mut table, 40).len(), table.values_mut().len()), (2900, 100));
+    assert!(
+        (2900..3000)
+            .all(|port| *table.get(table.find(&udp((2, 9), (1, port))).unwrap().0).1 == port)
+    );
+    assert_eq!(sweep(&mut table, 60), Vec::from_iter(2900..3000));
+}

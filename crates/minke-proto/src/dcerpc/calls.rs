@@ -141,7 +141,7 @@ impl Calls {
         host: &mut Host<'_>,
         fragment: &Fragment<'_>,
     ) -> usize {
-        if self.0.len() == CALL_LIMIT {
+        if self.0.len() == context.transaction_limit(CALL_LIMIT) {
             context.counters.pipeline_overflows += 1;
             self.finish(context, 0);
         }

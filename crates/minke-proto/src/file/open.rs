@@ -59,6 +59,8 @@ impl OpenFile {
     /// `is_whole` says that the protocol marked the file's end.
     pub fn close(mut self, context: &mut Context, is_whole: bool) {
         self.emit_front(context);
+        context.counters.bodies_truncated +=
+            u64::from(context.wants(DATA) && self.size > context.config.file_limit as u64);
         let ending = match (self.has_gaps, is_whole) {
             (true, _) => Ending::Gapped,
             (false, true) => Ending::Whole,

@@ -104,7 +104,7 @@ impl FtpParser {
         let Some(command) = Command::read(line.text()).or((!line.ends()).then_some(nothing)) else {
             return;
         };
-        if self.exchanges.len() >= PIPELINE_LIMIT {
+        if self.exchanges.len() >= context.transaction_limit(PIPELINE_LIMIT) {
             context.counters.pipeline_overflows += 1;
             self.finish_oldest(context);
         }

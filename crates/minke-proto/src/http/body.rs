@@ -138,6 +138,8 @@ impl Body {
     /// Yields what has come, unless that was done before or nothing has.
     pub fn finish(&mut self, context: &mut Context) -> Option<Gathered> {
         let decoded = self.decode(context);
+        context.counters.bodies_truncated +=
+            u64::from(matches!(decoded, Some((_, Stop::OutputFull))));
         self.complete(context, decoded)
     }
 

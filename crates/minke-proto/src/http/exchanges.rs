@@ -67,7 +67,7 @@ impl Exchanges {
 
     /// Starts a transaction. One begun by a response will have no request.
     pub fn begin(&mut self, context: &mut Context, direction: Direction) -> u64 {
-        if self.open.len() >= PIPELINE_LIMIT {
+        if self.open.len() >= context.transaction_limit(PIPELINE_LIMIT) {
             // The very oldest is spared, because its response may be under way.
             if let Some(abandoned) = self.open.remove(1) {
                 context.counters.pipeline_overflows += 1;

@@ -7,9 +7,6 @@ use crate::memory::Draft;
 use crate::parser::take_up_to;
 use crate::{Context, Part};
 
-/// The most that is kept of one head, or of one message's trailers.
-const HEAD_LIMIT: usize = 256 * 1024;
-
 /// Copies lines into a part, up to and including an empty one.
 #[derive(Debug)]
 pub(super) struct HeadReader {
@@ -32,7 +29,7 @@ impl HeadReader {
     pub fn read(&mut self, context: &mut Context, bytes: &mut &[u8]) -> Progress {
         let part = &mut self.draft.part;
         let kept = part.bytes.len();
-        let window = &bytes[..bytes.len().min(HEAD_LIMIT - kept)];
+        let window = &bytes[..bytes.len().min(context.config.head_limit.saturating_sub(kept))];
         let end = memchr::memchr_iter(b'\n', window).find(|&at| {
             let length = kept + at - std::mem::replace(&mut self.line_start, kept + at + 1);
             length == 0 || length == 1 && window[..at].last().or(part.bytes.last()) == Some(&b'\r')
@@ -40,7 +37,7 @@ impl HeadReader {
         part.append(take_up_to(bytes, end.map_or(window.len(), |at| at + 1)));
         if end.is_some() {
             Progress::Complete
-        } else if part.bytes.len() == HEAD_LIMIT {
+        } else if part.bytes.len() >= context.config.head_limit {
             context.counters.oversized_messages += 1;
             part.raise(either(
                 part.direction,

@@ -11,8 +11,6 @@ use crate::memory::Held;
 use crate::reader::Reader;
 use crate::{Context, Part};
 
-/// The most that is kept of one block, both as sent and decoded.
-const BLOCK_LIMIT: usize = 256 * 1024;
 /// How many decoded bytes each byte on the wire pays for, so that a full table cannot be replayed
 /// again and again for a byte each time.
 const EXPANSION_LIMIT: usize = 512;
@@ -56,7 +54,7 @@ impl Block {
         if self.fault == Some(Event::ReassemblyLimitReached) {
             return;
         }
-        let front = &fragment[..fragment.len().min(BLOCK_LIMIT - self.bytes.len())];
+        let front = &fragment[..fragment.len().min(context.config.head_limit - self.bytes.len())];
         if !self.bytes.push(context, front) || front.len() < fragment.len() {
             self.fault = Some(Event::ReassemblyLimitReached);
         }
@@ -86,7 +84,7 @@ pub(super) struct Header {
 #[derive(Debug, Default)]
 pub(super) struct BlockDecoder {
     table: Table,
-    /// How much of [`BLOCK_LIMIT`] has been decoded and not yet paid for.
+    /// How much of the limit of a head has been decoded and not yet paid for.
     debt: usize,
 }
 
@@ -106,7 +104,7 @@ impl BlockDecoder {
                 Item::Header { name, value } => ITEM_COST + name.len() + value.len(),
                 Item::SizeUpdate(_) | Item::Unknown => ITEM_COST,
             };
-            if self.debt + cost > BLOCK_LIMIT {
+            if self.debt + cost > context.config.head_limit {
                 block.fault = Some(Event::ReassemblyLimitReached);
                 return;
             }

@@ -161,7 +161,8 @@ impl Streams {
         if id == 0 || self.open.get(&id).is_some_and(|stream| stream.parts >= PART_LIMIT) {
             return self.alone(context, id, part);
         }
-        let limit = STREAM_LIMIT + usize::from(self.open.contains_key(&id));
+        let limit =
+            context.transaction_limit(STREAM_LIMIT) + usize::from(self.open.contains_key(&id));
         while (self.open.len() >= limit || self.shared.weight > WEIGHT_LIMIT)
             && let Some(&oldest) = self.open.keys().next()
         {

@@ -60,13 +60,13 @@ impl<T> Ledger<T> {
     }
 
     /// Whether one more open transaction would push out the oldest.
-    pub fn is_full(&self) -> bool {
-        self.open.len() == OPEN_LIMIT
+    pub fn is_full(&self, context: &Context) -> bool {
+        self.open.len() == context.transaction_limit(OPEN_LIMIT)
     }
 
     /// Emits a part, and keeps its transaction open.
     pub fn suspend(&mut self, context: &mut Context, part: Part, pending: T) {
-        if self.is_full() {
+        if self.is_full(context) {
             context.counters.pipeline_overflows += 1;
             self.complete.extend(self.open.pop_front().map(|(oldest, _)| oldest));
         }

@@ -71,7 +71,7 @@ impl Grammar for Modbus {
             None => (
                 ledger.begin(context, direction),
                 match direction {
-                    ToServer => ledger.is_full().then_some(Event::Flooded),
+                    ToServer => ledger.is_full(context).then_some(Event::Flooded),
                     ToClient => Some(Event::UnsolicitedResponse),
                 },
             ),

@@ -79,7 +79,7 @@ impl Grammar for Session {
         }
         match sequel {
             Some(kind) => {
-                if ledger.is_full() {
+                if ledger.is_full(context) {
                     part.raise(Event::TooManyTransactions);
                 }
                 let awaited = Awaited { kind, message_id, origin: part.direction };

@@ -147,11 +147,11 @@ impl Session {
             context.emit(part);
             transaction
         });
-        if self.awaited.len() == CALL_LIMIT {
+        if self.awaited.len() == context.transaction_limit(CALL_LIMIT) {
             context.counters.pipeline_overflows += 1;
             self.report(context, ToServer, Event::TooManyTransactions);
             // Half go, so that a flow seen one way does not raise the event for each call.
-            self.forget(context, CALL_LIMIT / 2);
+            self.forget(context, context.transaction_limit(CALL_LIMIT) / 2);
         }
         let name = Files::hold_name(
             context,

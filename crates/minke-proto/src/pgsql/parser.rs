@@ -97,7 +97,7 @@ impl Session {
         part.note_bytes(MESSAGE_NOTE, message);
         part.note_number(AUTHENTICATION_NOTE, self.authentication.into());
         if is_answered {
-            if ledger.is_full() {
+            if ledger.is_full(context) {
                 part.raise(Event::TooManyTransactions);
             }
             ledger.suspend(context, part, ());

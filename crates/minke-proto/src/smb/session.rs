@@ -117,11 +117,11 @@ impl Session {
     }
 
     pub fn remember(&mut self, context: &mut Context, request: Request) {
-        if self.requests.len() == REQUEST_LIMIT {
+        if self.requests.len() == context.transaction_limit(REQUEST_LIMIT) {
             context.counters.pipeline_overflows += 1;
             self.report(context, ToServer, Event::TooManyTransactions);
             // Half go, so that a flow seen one way does not raise the event for each request.
-            self.forget(context, REQUEST_LIMIT / 2);
+            self.forget(context, context.transaction_limit(REQUEST_LIMIT) / 2);
         }
         self.requests.push_back(request);
     }

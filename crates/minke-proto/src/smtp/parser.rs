@@ -259,7 +259,7 @@ impl SmtpParser {
     }
 
     fn await_reply(&mut self, context: &mut Context, request: Request) {
-        if self.awaited.len() == PIPELINE_LIMIT {
+        if self.awaited.len() == context.transaction_limit(PIPELINE_LIMIT) {
             context.counters.pipeline_overflows += 1;
             self.awaited.pop_front();
         }

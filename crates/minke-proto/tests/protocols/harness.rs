@@ -33,6 +33,16 @@ pub fn server(bytes: impl AsRef<[u8]>) -> Step {
     Step::Bytes(ToClient, bytes.as_ref().to_vec())
 }
 
+pub fn cut(steps: &[Step], size: usize) -> Vec<Step> {
+    let pieces = |step: &Step| match step {
+        Step::Bytes(to, bytes) => {
+            bytes.chunks(size).map(|piece| Step::Bytes(*to, piece.to_vec())).collect()
+        }
+        other => vec![other.clone()],
+    };
+    steps.iter().flat_map(pieces).collect()
+}
+
 pub struct Setup {
     pub config: ProtoConfig,
     pub wanted: FieldSet,
@@ -101,6 +111,12 @@ pub fn run(steps: &[Step]) -> Run {
 
 impl Setup {
     pub fn run(self, steps: &[Step]) -> Run {
+        crate::script::save_as_seed(self.port, steps);
+        self.play(steps)
+    }
+
+    /// The same, for a flow that is not worth keeping as a seed.
+    pub fn play(self, steps: &[Step]) -> Run {
         let logged = protocols().iter().map(|protocol| protocol.id).filter(|_| self.logged);
         let mut context = Context::new(self.config, self.wanted, logged);
         if self.logged {

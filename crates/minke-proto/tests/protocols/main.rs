@@ -26,6 +26,7 @@ mod pop3;
 mod quic;
 mod rdp;
 mod rfb;
+mod script;
 mod segmentation;
 mod sip;
 mod smb;

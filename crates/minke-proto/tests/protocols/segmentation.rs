@@ -7,7 +7,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use crate::framework::CONNECT;
-use crate::harness::{Setup, Step, client, counted, server};
+use crate::harness::{Setup, Step, client, counted, cut, server};
 use crate::http::{GET, OK};
 use crate::http_bodies::{CHUNKED, gzip, response, upload};
 use crate::{dns, tls};
@@ -82,19 +82,10 @@ fn damaged(scripts: impl Strategy<Value = Vec<Step>>) -> impl Strategy<Value = V
         })
 }
 
-fn cut(steps: &[Step], size: usize) -> Vec<Step> {
-    let pieces = |step: &Step| match step {
-        Step::Bytes(to, bytes) => {
-            bytes.chunks(size).map(|piece| Step::Bytes(*to, piece.to_vec())).collect()
-        }
-        other => vec![other.clone()],
-    };
-    steps.iter().flat_map(pieces).collect()
-}
-
 /// Damages a sample exchange in many ways. Cutting must change nothing, and scarce memory must
 /// break none of the promises that the harness checks.
 pub fn check(port: u16, sample: &[Step]) {
+    crate::script::save_as_seed(port, sample);
     let config = ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
@@ -103,12 +94,12 @@ pub fn check(port: u16, sample: &[Step]) {
     };
     proptest!(config, |(steps in damaged(Just(sample.to_vec())), size in 2..40usize, limit in 0..300usize)| {
         let setup = || Setup { port, ..Setup::default() };
-        let whole = setup().run(&steps);
-        prop_assert_eq!(&whole, &setup().run(&cut(&steps, 1)));
-        prop_assert_eq!(&whole, &setup().run(&cut(&steps, size)));
+        let whole = setup().play(&steps);
+        prop_assert_eq!(&whole, &setup().play(&cut(&steps, 1)));
+        prop_assert_eq!(&whole, &setup().play(&cut(&steps, size)));
         let mut scarce = setup();
         scarce.config.memory_limit = limit;
-        scarce.run(&cut(&steps, size));
+        scarce.play(&cut(&steps, size));
     });
 }
 
@@ -120,7 +111,7 @@ proptest! {
         let run = |steps: &[Step]| {
             let mut setup = Setup { port, ..Setup::default() };
             (setup.config.request_body_limit, setup.config.response_body_limit) = (limit, limit);
-            setup.run(steps)
+            setup.play(steps)
         };
         let whole = run(&steps);
         prop_assert_eq!(&whole, &run(&cut(&steps, 1)));
@@ -132,7 +123,7 @@ proptest! {
     fn scarce_memory_keeps_the_promises(steps in damaged(scripts()), size in 1..40usize, limit in 0..200usize, midstream: bool) {
         let mut setup = Setup { midstream, ..Setup::default() };
         setup.config.memory_limit = limit;
-        setup.run(&cut(&steps, size));
+        setup.play(&cut(&steps, size));
     }
 
     #[test]
@@ -140,6 +131,6 @@ proptest! {
         let mut answer = dns::answer();
         damages.into_iter().for_each(|(at, value)| *at.get_mut(&mut answer) = value);
         let steps = [Step::Datagram(Direction::ToServer, dns::query()), Step::Datagram(Direction::ToClient, answer)];
-        prop_assert_eq!(Setup::default().run(&steps).counters.transactions, 2);
+        prop_assert_eq!(Setup::default().play(&steps).counters.transactions, 2);
     }
 }

@@ -36,7 +36,8 @@ pub(crate) fn pcre(draft: &mut Draft<'_>, text: &str) -> Parsed {
     };
     let captures = captures(draft, pattern, names)?;
     let pattern = if draft.latin1 { escape_high_bytes(pattern).into() } else { pattern.into() };
-    let mut regex = Regex { pattern, negated, captures, ..Regex::default() };
+    let step_limit = draft.context.limits.regex_steps;
+    let mut regex = Regex { pattern, negated, captures, step_limit, ..Regex::default() };
     let mut buffer = None;
     for flag in flags.trim_end().chars() {
         match flag {

@@ -94,8 +94,14 @@ fn pcrexform(draft: &mut Draft<'_>, text: &str) -> Parsed {
     if !pattern.contains('(') {
         refuse!("the pattern needs a group in parentheses, whose text is kept");
     }
-    draft
-        .transform(Transform::Extract(Regex { pattern: pattern.into(), ..Regex::default() }.into()))
+    draft.transform(Transform::Extract(
+        Regex {
+            pattern: pattern.into(),
+            step_limit: draft.context.limits.regex_steps,
+            ..Regex::default()
+        }
+        .into(),
+    ))
 }
 
 fn from_base64(draft: &mut Draft<'_>, text: &str) -> Parsed {

@@ -195,6 +195,8 @@ pub struct Regex {
     pub relative: bool,
     /// Whether it must not match.
     pub negated: bool,
+    /// The steps that one search may backtrack, unless the usual number.
+    pub step_limit: Option<u32>,
     /// Where the text of its groups is stored.
     pub captures: Box<[Capture]>,
 }

@@ -1,17 +1,18 @@
 //! The keys that decide how traffic is followed and parsed.
 
+use std::net::IpAddr;
 use std::num::NonZeroUsize;
 
 use minke_engine::{Checksums, Scheduler};
-use minke_net::{DefragConfig, OverlapPolicy};
+use minke_net::{HostPolicies, OverlapPolicy};
 use minke_proto::ProtoConfig;
 
 use super::key::keys;
 use super::tree::ConfigError;
 use super::value::{Setting, parse_flag};
 
-/// What a flow counts for against `flow.memcap`: its record, and its share of the table.
-const BYTES_FOR_A_FLOW: u64 = 256;
+/// What a flow counts for against `flow.memcap`: its record, what parsers and rules keep in it, and its share of the table.
+const BYTES_FOR_A_FLOW: u64 = 600;
 
 const MOST_THREADS: usize = 256;
 const LARGEST_BATCH: usize = 4096;
@@ -24,8 +25,7 @@ const SCHEDULERS: &[(&str, Scheduler)] =
     &[("hash", Scheduler::Hash), ("flow", Scheduler::Flow), ("optimistic", Scheduler::Optimistic)];
 
 fn count_up_to(most: usize, setting: &Setting) -> Result<NonZeroUsize, ConfigError> {
-    let parse = |text: &str| text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= most);
-    setting.parsed(&format!("a number from 1 to {most}"), parse)
+    setting.within(1..=most).map(|count| NonZeroUsize::new(count).unwrap_or(NonZeroUsize::MIN))
 }
 
 fn parse_checksums(text: &str) -> Option<Checksums> {
@@ -65,19 +65,32 @@ fn switch_dns(protocols: &mut ProtoConfig, dns: &Setting) -> Result<(), ConfigEr
     Ok(())
 }
 
-/// minke has one policy for each IP version, so an entry for some hosts only stays ignored.
-fn choose_overlap_policy(defrag: &mut DefragConfig, entry: &Setting) {
-    let policy = match entry.path[1] {
-        "bsd" => OverlapPolicy::Bsd,
-        "windows" => OverlapPolicy::Windows,
-        _ => return,
+/// An entry may list several networks, with commas between them.
+fn add_hosts(policies: &mut HostPolicies, entry: &Setting) -> Result<(), ConfigError> {
+    let named =
+        OverlapPolicy::NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(entry.name()));
+    let Some(&(_, policy)) = named else {
+        let names = Vec::from_iter(OverlapPolicy::NAMED.iter().map(|&(name, _)| name));
+        return Err(entry.error(&format!("is not one of {}", names.join(", "))));
     };
-    match entry.node.value.as_deref() {
-        Some("0.0.0.0/0") => defrag.ipv4_policy = policy,
-        Some("::/0") => defrag.ipv6_policy = policy,
-        _ => return,
+    for text in entry.list()?.into_iter().flat_map(|item| item.split(',')).map(str::trim) {
+        let problem =
+            || entry.error(&format!("takes networks such as 10.0.0.0/8, not `{text:.80}`"));
+        let (address, prefix) = parse_network(text).ok_or_else(problem)?;
+        policies.set(address, prefix, policy);
     }
-    entry.node.honoured.set(true);
+    Ok(())
+}
+
+fn parse_network(text: &str) -> Option<(IpAddr, u32)> {
+    let (address, prefix) =
+        text.split_once('/').map_or((text, None), |(address, prefix)| (address, Some(prefix)));
+    let address: IpAddr = address.parse().ok()?;
+    let bits = if address.is_ipv4() { 32 } else { 128 };
+    Some((
+        address,
+        prefix.map_or(Some(bits), |prefix| prefix.parse().ok().filter(|&prefix| prefix <= bits))?,
+    ))
 }
 
 keys! { |config, setting|
@@ -113,9 +126,11 @@ keys! { |config, setting|
     "stream.reassembly.memcap", "`256mb`",
         "The memory for segments that wait behind holes; 0 for no cap."
         => config.engine.stream.memory_cap = memory_cap(setting)?;
+    "stream.reassembly.stream-memcap", "`2mb`", "The same for one direction of one connection."
+        => config.engine.stream.stream_memory_cap = memory_cap(setting)?;
 
-    "flow.memcap", "`128mb`",
-        "Caps the number of live flows, at one for each 256 bytes; 0 for no cap."
+    "flow.memcap", "`300mb`",
+        "Caps the number of live flows, at one for each 600 bytes; 0 for no cap."
         => config.engine.flow.max_flows =
             (memory_cap(setting)? as u64 / BYTES_FOR_A_FLOW).clamp(1, 1 << 31) as u32;
     "vlan.use-for-tracking", "`yes`", "Whether VLAN ids tell flows and fragments apart."
@@ -148,10 +163,20 @@ keys! { |config, setting|
         => config.engine.defrag.max_fragments = setting.number()?;
     "defrag.timeout", "`60`", "Seconds that a datagram waits for its next fragment."
         => config.engine.defrag.timeout_seconds = setting.number()?;
-    "host-os-policy.*.*", "",
-        "`0.0.0.0/0` or `::/0`, listed under `windows` or `bsd`, chooses how overlapping fragments are settled."
-        => choose_overlap_policy(&mut config.engine.defrag, setting);
+    "host-os-policy.*", "",
+        "The networks whose hosts settle [overlaps](flows.md#overlaps) as this system does."
+        => add_hosts(&mut config.engine.host_policies, setting)?;
+    "decoder.max-layers", "`16`", "The most packets that are unwrapped from one frame, itself included."
+        => config.engine.frames.layers = setting.within(1..=255)?;
+    "pcap-file.max-record-size", "`4mb`", "The longest record in a capture file."
+        => config.engine.frames.record_bytes = setting.within(1 << 10..=256 << 20)?;
 
+    "app-layer.max-tx", "", "How many transactions of a flow may await replies. Each protocol has its own default."
+        => config.engine.protocols.transaction_limit = Some(setting.within(4..=1 << 16)?);
+    "app-layer.file-limit", "`1mb`", "How much is inspected of a file that another protocol than HTTP carries."
+        => config.engine.protocols.file_limit = setting.within(1 << 10..=1 << 30)?;
+    "app-layer.protocols.http.head-limit", "`256kb`", "The most that is kept of the headers of one HTTP message."
+        => config.engine.protocols.head_limit = setting.within(1 << 10..=64 << 20)?;
     "app-layer.protocols.*.enabled", "`yes`",
         "Whether a protocol is recognised and parsed. `detection-only` counts as `yes`."
         => switch_protocol(&mut config.engine.protocols, setting)?;
@@ -159,7 +184,7 @@ keys! { |config, setting|
         "Its `tcp.enabled` and `udp.enabled` do the same for DNS, and must agree."
         => switch_dns(&mut config.engine.protocols, setting)?;
     "app-layer.protocols.http.memcap", "`1gb`",
-        "The memory for unfinished messages, of all protocols together; 0 for no cap."
+        "The memory for unfinished messages and transactions, of all protocols together; 0 for no cap."
         => config.engine.protocols.memory_limit = memory_cap(setting)?;
     "app-layer.protocols.http.libhtp.default-config.request-body-limit", "`100kb`",
         "How much of a request's body is inspected; 0 for all."

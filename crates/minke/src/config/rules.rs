@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use minke_rules::model::Action;
-use minke_rules::{DatasetSpec, Dialect, Variables};
+use minke_rules::{DatasetSpec, Dialect, RuleLimits, Variables};
 
 use super::key::keys;
 use super::tree::ConfigError;
@@ -13,6 +13,7 @@ use super::value::Setting;
 #[derive(Debug, Default)]
 pub struct RuleConfig {
     pub variables: Variables,
+    pub limits: RuleLimits,
     pub classifications: Option<PathBuf>,
     pub references: Option<PathBuf>,
     pub thresholds: Option<PathBuf>,
@@ -120,6 +121,12 @@ keys! { |config, setting|
         => config.rules.thresholds = Some(setting.text()?.into());
     "rule-dialect", "`auto`", "`auto`, `suricata`, `snort2` or `snort3`. `--dialect` overrides it."
         => config.rules.dialect = setting.choice(DIALECTS)?;
+    "detect.max-rule-size", "`1mb`", "The longest text of a rule."
+        => config.rules.limits.bytes = setting.size()?;
+    "detect.max-rule-nesting", "`64`", "How deep lists and variables may nest."
+        => config.rules.variables.set_depth_limit(setting.within(1..=256)?);
+    "detect.regex-steps", "`10000000`", "The steps that a regex may backtrack in one long buffer."
+        => config.rules.limits.regex_steps = Some(setting.within(1000..=1_000_000_000)? as u32);
     "action-order", "`[pass, drop, reject, alert]`", "The order in which the rules of each action are tried."
         => config.rules.action_order = action_order(setting)?;
     "datasets.*", "", "A dataset that rules can name, with its `type`, `load` or `state`, and `memcap`."

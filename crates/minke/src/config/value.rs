@@ -1,5 +1,7 @@
 //! Values, read as the types that their keys call for.
 
+use std::ops::RangeInclusive;
+
 use super::tree::{ConfigError, Node};
 
 /// One key of a configuration, with its value. Reading the value marks the key as honoured.
@@ -78,6 +80,14 @@ impl<'a> Setting<'a> {
         let most = u64::MAX >> (u64::BITS as usize - 8 * size_of::<T>());
         let parse = |text: &str| text.parse::<u64>().ok()?.try_into().ok();
         self.parsed(&format!("a whole number from 0 to {most}"), parse)
+    }
+
+    /// A number or a size in `range`.
+    pub fn within(&self, range: RangeInclusive<usize>) -> Result<usize, ConfigError> {
+        let parse = |text: &str| {
+            usize::try_from(parse_size(text)?).ok().filter(|number| range.contains(number))
+        };
+        self.parsed(&format!("a number from {} to {}", range.start(), range.end()), parse)
     }
 
     /// A number of bytes.

@@ -69,6 +69,7 @@ impl Loader {
             .and_then(|file| file.take(SIZE_LIMIT as u64).read_to_end(&mut bytes))
             .map_err(|cause| ConfigError::new(place, format!("cannot read {name}: {cause}")))?;
         self.spend(COST_OF_OPENING + bytes.len(), place)?;
+        let bytes = minke_rules::as_utf8(bytes);
         // The parser would take a NUL for the end of the file, and drop the rest unseen.
         if bytes.contains(&0) {
             return Err(ConfigError::new(place, format!("{name} is not a text file")));

@@ -66,7 +66,7 @@ struct Envelope {
 }
 
 impl Note {
-    fn parse(payload: &[u8]) -> Option<Self> {
+    pub fn parse(payload: &[u8]) -> Option<Self> {
         serde_json::from_slice(payload)
             .ok()
             .filter(|envelope: &Envelope| envelope.format == FORMAT)

@@ -3,9 +3,9 @@
 //! [`ship`] packs frames into [`parcel`]s, and [`work`] inspects each [`partition`] of them. On the [`control`] topic,
 //! [`watch`] and [`status`] talk to each sensor's [`member`].
 
-mod control;
+pub mod control;
 mod member;
-mod parcel;
+pub mod parcel;
 mod partition;
 mod ship;
 mod status;

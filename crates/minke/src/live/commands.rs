@@ -12,7 +12,7 @@ use super::signals::{self, Signal};
 use crate::identity;
 use crate::top::{self, View};
 
-type Answer = Result<Value, String>;
+pub type Answer = Result<Value, String>;
 type Command = fn(&Service, &Value) -> Answer;
 
 const COMMANDS: &[(&str, Command)] = &[
@@ -35,13 +35,8 @@ const COMMANDS: &[(&str, Command)] = &[
     ("ruleset-stats", count_rules),
     ("ruleset-failed-rules", list_refusals),
     ("reopen-log-files", |_, _| Ok("done".into())),
-    ("talkers-top", |service, arguments| Ok(json!(ranking(service, arguments)?))),
-    ("talkers-get", |service, arguments| {
-        Ok(json!(
-            talkers(service)?
-                .get(argument(arguments, "by")?.parse()?, argument(arguments, "key")?)?
-        ))
-    }),
+    ("talkers-top", |service, arguments| Ok(json!(ranking(talkers(service)?, arguments)?))),
+    ("talkers-get", |service, arguments| talker(talkers(service)?, arguments)),
     ("top-view", view),
     ("shutdown", |_, _| Ok("Closing minke".into())),
 ];
@@ -109,13 +104,17 @@ fn talkers(service: &Service) -> Result<&Talkers, &'static str> {
     service.talkers.ok_or("this sensor counts no talkers: see `talkers.enabled`")
 }
 
-fn ranking(service: &Service, arguments: &Value) -> Result<Ranking, String> {
+pub fn talker(talkers: &Talkers, arguments: &Value) -> Answer {
+    Ok(json!(talkers.get(argument(arguments, "by")?.parse()?, argument(arguments, "key")?)?))
+}
+
+pub fn ranking(talkers: &Talkers, arguments: &Value) -> Result<Ranking, String> {
     let limit = match &arguments["limit"] {
         Value::Null => Some(top::USUAL_LIMIT),
         Value::String(text) => text.parse().ok(),
         other => other.as_u64().map(|limit| limit as usize),
     };
-    Ok(talkers(service)?
+    Ok(talkers
         .top(argument(arguments, "by")?.parse()?, limit.ok_or("`limit` must be a whole number")?))
 }
 
@@ -129,7 +128,7 @@ fn view(service: &Service, arguments: &Value) -> Answer {
         bytes: count("decoder.bytes"),
         drops: count("capture.kernel_drops"),
         workers: top::worker_seconds(),
-        ranking: ranking(service, arguments)?,
+        ranking: ranking(talkers(service)?, arguments)?,
         alerts: service.outputs.recent_alerts(),
     }))
 }

@@ -51,7 +51,14 @@ impl ControlSocket {
         server::start(
             "control",
             move || Ok(listener.accept()?.0),
-            move |client| talk(&client, service),
+            move |client| {
+                talk(
+                    &client,
+                    &client,
+                    |name, arguments| commands::answer(name, arguments, service),
+                    commands::follow_up,
+                )
+            },
         )
     }
 }
@@ -63,8 +70,14 @@ impl Drop for ControlSocket {
     }
 }
 
-fn talk(mut client: &UnixStream, service: &Service) -> io::Result<()> {
-    let mut requests = BufReader::new(client);
+/// Serves one client. `follow_up` is given each command's name once its reply has been sent.
+pub fn talk(
+    requests: impl Read,
+    mut client: impl Write,
+    answer: impl Fn(&str, &Value) -> commands::Answer,
+    follow_up: fn(&str),
+) -> io::Result<()> {
+    let mut requests = BufReader::new(requests);
     // Not every client ends a request with a newline.
     let mut next = || {
         Deserializer::from_reader(requests.by_ref().take(LONGEST_REQUEST))
@@ -93,12 +106,12 @@ fn talk(mut client: &UnixStream, service: &Service) -> io::Result<()> {
             }
         };
         let name = request["command"].as_str().unwrap_or_default();
-        let answer = commands::answer(name, &request["arguments"], service);
+        let answer = answer(name, &request["arguments"]);
         let sent = send(
             answer.map_or_else(refusal, |message| json!({"return": "OK", "message": message})),
             ending,
         );
-        commands::follow_up(name);
+        follow_up(name);
         sent?;
     }
     Ok(())

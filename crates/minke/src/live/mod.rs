@@ -3,8 +3,8 @@
 //! All that needs privileges is opened first, while the process has one thread, because each
 //! thread has capabilities of its own.
 
-mod commands;
-mod control;
+pub mod commands;
+pub mod control;
 #[allow(unsafe_code)]
 mod daemon;
 mod metrics;

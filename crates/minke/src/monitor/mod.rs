@@ -1,7 +1,7 @@
 //! `minke monitor replay`.
 
 mod plot;
-mod readings;
+pub mod readings;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -29,13 +29,13 @@ use crate::rules::{Given, Rules};
 pub struct Report {
     /// An EVE log, plain or compressed with gzip, or - for standard input
     #[arg(value_name = "EVE")]
-    log: PathBuf,
+    pub log: PathBuf,
     /// The page to write, or - for standard output
     #[arg(short = 'o', value_name = "PAGE", default_value = "report.html")]
-    page: PathBuf,
+    pub page: PathBuf,
     /// The rules that raised the alerts, so that the page can show them and mark their contents
     #[arg(short = 'S', value_name = "RULES")]
-    rules: Vec<PathBuf>,
+    pub rules: Vec<PathBuf>,
 }
 
 pub fn run(report: &Report, console: Console) -> Result<ExitCode, Failure> {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::workspace::Workspace;
 
 /// Rules without their `alert`, their `sid` and their last parenthesis.
-const RULES: &[&str] = &[
+pub const RULES: &[&str] = &[
     r#"tcp $HOME_NET any -> $EXTERNAL_NET 81 (content:"ab"; offset:3; depth:4; content:"cd"; distance:2; within:5; dsize:20;"#,
     r#"tcp any 82 -> any any (flow:established,to_client; content:"id="; pcre:"/^\/(?P<n>[a-f]{3})\d+\?id=(?P=n)$/";"#,
     r#"tcp any any -> any 83 (content:"MZ"; byte_jump:4,58,relative,little; content:"PE"; distance:-64; within:2;"#,
@@ -24,6 +24,8 @@ const RULES: &[&str] = &[
     r#"http any any -> any any (http.start; content:".ps1 HTTP/1.0|0d0a|Cookie: "; http.cookie; pcre:"/^\d{4}$/";"#,
     r#"http any any -> any any (flow:to_client; flowbits:isset,asked; http.stat_code; content:"404"; file.data; content:"<evil>";"#,
     r#"http any any -> any any (http.host; dotprefix; content:".ask.test"; endswith; flowbits:set,asked;"#,
+    r#"http any any -> any any (flow:to_client; file.data; content:"<script"; content:"unescape("; distance:0;"#,
+    r#"tcp any any -> any 88 (flow:to_server; content:"open"; content:"sesame"; distance:4; within:30;"#,
     r#"dns any any -> any any (dns.query; content:".bad.test"; nocase; endswith;"#,
     r#"tls any any -> any any (tls.sni; content:"bad.test"; bsize:8;"#,
     r#"tls any any -> any any (flow:to_client; tls.cert_subject; content:"O=Bad, CN=x"; tls.cert_serial; content:"00:ED";"#,
@@ -32,7 +34,7 @@ const RULES: &[&str] = &[
     r#"ssh any any -> any any (flow:to_server; ssh.software; content:"scanner";"#,
 ];
 
-fn with_rules(rules: &[&str]) -> Workspace {
+pub fn with_rules(rules: &[&str]) -> Workspace {
     let lines = (1..).zip(rules).map(|(sid, rule)| format!("alert {rule} sid:{sid};)\n"));
     Workspace::new().with("a.rules", lines.collect::<String>())
 }

@@ -8,10 +8,13 @@ mod explain;
 mod fleet;
 mod generate;
 mod inspect;
+mod limits;
 mod lists;
 mod model;
 mod profile;
+mod redelivery;
 mod report;
+mod saved_files;
 mod scan;
 mod sensor;
 #[path = "../../../../examples/story.rs"]

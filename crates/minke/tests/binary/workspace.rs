@@ -57,6 +57,10 @@ impl Workspace {
         self
     }
 
+    pub fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
     pub fn open(&self, name: &str) -> Option<fs::File> {
         fs::File::open(self.0.path().join(name)).ok()
     }
