@@ -30,7 +30,11 @@ def pieces(first: bytes, shape: tuple[int, int]) -> Iterator[tuple[int, bytes]]:
     """The offset and the bytes of each. Nothing can be delivered until the first block, which comes last."""
     yield 3 * BLOCK, b"earlier." * 3
     yield shape[0] * BLOCK, b"later..." * (shape[1] - shape[0])
-    yield from ((block * BLOCK, b"-" * BLOCK) for block in range(1, BLOCKS - 1) if not min(3, shape[0]) <= block < max(6, shape[1]))
+    yield from (
+        (block * BLOCK, b"-" * BLOCK)
+        for block in range(1, BLOCKS - 1)
+        if not min(3, shape[0]) <= block < max(6, shape[1])
+    )
     yield (BLOCKS - 1) * BLOCK, b"END....."
     yield 0, first
 
@@ -50,7 +54,21 @@ def packets(host: str, port: int, shape: tuple[int, int]) -> Iterator[bytes]:
 def later_wins(program: str, work: Path) -> dict[str, list[str]]:
     """For each policy, a digit for each shape, on TCP and on fragments."""
     logs = Path(tempfile.mkdtemp(dir=work))
-    command = [program, "-r", "t.pcap", "-c", "t.yaml", "-S", "t.rules", "-k", "none", "-l", str(logs), "--runmode", "single"]
+    command = [
+        program,
+        "-r",
+        "t.pcap",
+        "-c",
+        "t.yaml",
+        "-S",
+        "t.rules",
+        "-k",
+        "none",
+        "-l",
+        str(logs),
+        "--runmode",
+        "single",
+    ]
     subprocess.run(command, cwd=work, check=True, capture_output=True)
     alerts = map(json.loads, (logs / "eve.json").read_text().splitlines())
     won = {(alert["dest_ip"], alert["src_port"], alert["alert"]["signature_id"]) for alert in alerts}
@@ -63,7 +81,9 @@ def later_wins(program: str, work: Path) -> dict[str, list[str]]:
 def main(work: Path) -> None:
     hosts = {policy: [f"10.{nth}.0.0/16" if nth else "0.0.0.0/0"] for nth, policy in enumerate(POLICIES)}
     outputs = [{"eve-log": {"enabled": "yes", "filename": "eve.json", "types": ["alert"]}}]
-    (work / "t.yaml").write_text(f"%YAML 1.1\n---\nhost-os-policy: {json.dumps(hosts)}\noutputs: {json.dumps(outputs)}\n")
+    (work / "t.yaml").write_text(
+        f"%YAML 1.1\n---\nhost-os-policy: {json.dumps(hosts)}\noutputs: {json.dumps(outputs)}\n"
+    )
     (work / "t.rules").write_text(RULES)
     with (work / "t.pcap").open("wb") as file:
         file.write(struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 101))

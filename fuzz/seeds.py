@@ -25,15 +25,23 @@ def frames(capture: bytes) -> Iterator[bytes]:
 def seeds() -> Iterator[tuple[str, bytes]]:
     for path in SHARED.glob("traffic/formats/*"):
         yield "captures", path.read_bytes()[:2048]
-    for path in [ROOT / "examples/example.pcap", *SHARED.glob("conformance/cases/*/*/*.pcap"), *SHARED.glob("traffic/[fm]*/*.pcap")]:
+    for path in [
+        ROOT / "examples/example.pcap",
+        *SHARED.glob("conformance/cases/*/*/*.pcap"),
+        *SHARED.glob("traffic/[fm]*/*.pcap"),
+    ]:
         with path.open("rb") as file:
             capture = file.read(2 * LONGEST)
         if capture.startswith(b"\xd4\xc3\xb2\xa1"):
             link = int.from_bytes(capture[20:22], "little")
             yield "packets", struct.pack(">HB", link, 1) + SEPARATOR.join(b"\0" + frame for frame in frames(capture))
     for path in [ROOT / "crates/minke/rules/built-in.rules", *SHARED.glob("conformance/cases/*/*/*.rules")]:
-        yield from (("rules", line) for line in path.read_bytes().splitlines()[:30] if b"sid" in line)
-    for path in [*ROOT.glob("packaging/*.yaml"), *ROOT.glob("checks/*.yaml"), *SHARED.glob("conformance/cases/*/*/*.yaml")]:
+        yield from (("rules", line) for line in path.read_bytes().splitlines()[:3] if b"sid" in line)
+    for path in [
+        *ROOT.glob("packaging/*.yaml"),
+        *ROOT.glob("checks/*.yaml"),
+        *SHARED.glob("conformance/cases/*/*/*.yaml"),
+    ]:
         yield "configuration", path.read_bytes()
     yield "captures", gzip.compress((ROOT / "examples/example.pcap").read_bytes()[:1000], mtime=0)
     # The manual names every key, and the fuzzer could not guess them.

@@ -62,7 +62,9 @@ def half_open(count: int) -> Packets:
 
 
 def fragments(count: int) -> Packets:
-    return (ip(ATTACKERS + nth // 50_000, SERVER, 17, bytes(200), nth % 50_000, 0x2000 | nth % 7) for nth in range(count))
+    return (
+        ip(ATTACKERS + nth // 50_000, SERVER, 17, bytes(200), nth % 50_000, 0x2000 | nth % 7) for nth in range(count)
+    )
 
 
 def reversed_bytes(count: int) -> Packets:
@@ -137,7 +139,9 @@ PARSERS = "app-layer.protocols.http.memcap"
 CASES = [
     Case("Half-open connections", half_open, 10_000_000, "flow.memcap", "flow.memcap"),
     Case("Fragments that never complete", fragments, 2_000_000, "defrag.memcap", "defrag.max_frag_hits"),
-    Case("One-byte segments in reverse", reversed_bytes, 4_000_000, "stream.reassembly.memcap", "tcp.segment_memcap_drop"),
+    Case(
+        "One-byte segments in reverse", reversed_bytes, 4_000_000, "stream.reassembly.memcap", "tcp.segment_memcap_drop"
+    ),
     Case("Flows that collide", collisions, 3_000_000, "flow.memcap", "flow.memcap"),
     Case("Inflation bombs", bombs, 20_000, PARSERS, "app_layer.bodies_truncated"),
     Case("Endless headers", endless_headers, 2000, PARSERS, "app_layer.oversized_messages"),

@@ -18,7 +18,9 @@ def soak(lab: Lab) -> Table:
     frames = [frame for _, _, frame in frames_in(rig().trace("mixed", 25)) if len(frame) <= 1514]
     sensor = Sensor(lab, rig().rules(), "-i", "left", "-c", SHARED / "bin" / "race.yaml", *TIMEOUTS)
     flags = [f"--pps={RATE}", f"--limit={RATE * 60 * MINUTES}", "--loop=9999", "--unique-ip", "--timer=nano"]
-    load = lab.client.start("tcpreplay", "-i", "eth0", *flags, write_frames(lab.folder / "load.pcap", frames), log="sent")
+    load = lab.client.start(
+        "tcpreplay", "-i", "eth0", *flags, write_frames(lab.folder / "load.pcap", frames), log="sent"
+    )
     sizes = []
     while load.poll() is None:
         assert sensor.ask("reload-rules")["return"] == "OK"

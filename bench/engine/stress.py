@@ -47,16 +47,28 @@ def inspect(minke: Path, work: Path, threads: int, counter: str) -> Outcome:
 def floods(minke: Path, work: Path, cases: list[Case]) -> Table:
     Case("", alerts, 0, "", "").write(work / "t.pcap", 0)
     idle = inspect(minke, work, 2, "decoder.pkts").megabytes
-    table: Table = [["Flood", "Count", "Cap, MB", f"Peak above the idle {idle:.0f} MB", "Missed", "CPU seconds", "Times a tenth's"]]
+    table: Table = [
+        ["Flood", "Count", "Cap, MB", f"Peak above the idle {idle:.0f} MB", "Missed", "CPU seconds", "Times a tenth's"]
+    ]
     for case in cases:
         runs = []
         for count in (case.count // 10, case.count):
             case.write(work / "t.pcap", count)
-            runs.append([inspect(minke, work, threads, case.counter) for threads in (2, 1)])
+            runs.append([inspect(minke, work, threads, case.counter) for threads in (2, 1, 1, 1)])
         assert all(run.count > 0 for run in runs[1]), f"{case.title} had no effect"
         tenth, whole = (min(run.seconds for run in each[1:]) for each in runs)
         peak, missed = max(run.megabytes for run in runs[1]) - idle, sum(run.missed for each in runs for run in each)
-        table.append([case.title, f"{case.count:,}", str(CAPS_MB[case.cap]), f"{peak:.0f}", str(missed), f"{whole:.1f}", f"{whole / tenth:.1f}"])
+        table.append(
+            [
+                case.title,
+                f"{case.count:,}",
+                str(CAPS_MB[case.cap]),
+                f"{peak:.0f}",
+                str(missed),
+                f"{whole:.1f}",
+                f"{whole / tenth:.1f}",
+            ]
+        )
         print(table[-1], flush=True)
     return table
 
@@ -84,8 +96,12 @@ def refusals(minke: Path, work: Path) -> Table:
 def main(work: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minke", type=Path, default=ROOT / "target/release/minke")
-    parser.add_argument("--check", action="store_true", help="only check that no ordinary alert is missed, at a fifth of the size")
-    parser.add_argument("--only", nargs="+", choices=[case.flood.__name__ for case in CASES], help="and rewrite nothing")
+    parser.add_argument(
+        "--check", action="store_true", help="only check that no ordinary alert is missed, at a fifth of the size"
+    )
+    parser.add_argument(
+        "--only", nargs="+", choices=[case.flood.__name__ for case in CASES], help="and rewrite nothing"
+    )
     arguments = parser.parse_args()
     minke = arguments.minke.resolve()
     (work / "t.rules").write_text(RULES)

@@ -83,10 +83,3 @@ pub enum Fate {
     /// It is invalid for the connection, rides on a RST, or follows the end of its stream.
     Rejected,
 }
-
-impl Fate {
-    /// Whether the payload has bytes that stream rules may never see.
-    pub const fn needs_inspection_alone(self) -> bool {
-        !matches!(self, Self::Empty | Self::Reassembled | Self::Retransmitted)
-    }
-}

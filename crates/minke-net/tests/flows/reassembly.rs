@@ -10,6 +10,10 @@ use proptest::test_runner::RngSeed;
 
 use crate::wire::{Event, Wire, fields};
 
+fn is_inspected_alone(fate: Fate) -> bool {
+    !matches!(fate, Fate::Empty | Fate::Reassembled | Fate::Retransmitted)
+}
+
 /// The slow twin: the first byte seen at each position, and how far they were read.
 #[derive(Default)]
 struct ByteMap {
@@ -104,7 +108,7 @@ proptest! {
             } else {
                 let fate = wire.send(ToServer, fields("A", number, 1), &[], &payload).fate;
                 twin.add(position, &payload);
-                prop_assert!(fate.needs_inspection_alone() || !twin.hides(position, &payload));
+                prop_assert!(is_inspected_alone(fate) || !twin.hides(position, &payload));
             }
             prop_assert_eq!(&spread(&wire.events), &twin.output);
         }
@@ -124,7 +128,7 @@ proptest! {
             let position = segments[..index].iter().map(Vec::len).sum::<usize>() as u32;
             let flags = if index + 1 == segments.len() { "FA" } else { "A" };
             let segment = wire.send(ToServer, fields(flags, origin.wrapping_add(position), 1), &[], &segments[index]);
-            prop_assert!(!segment.fate.needs_inspection_alone());
+            prop_assert!(!is_inspected_alone(segment.fate));
         }
         let expected = segments.into_iter().map(Event::Data).chain([Event::End]);
         prop_assert_eq!(wire.events, expected.map(|event| (ToServer, event)).collect::<Vec<_>>());

@@ -7,7 +7,7 @@ use minke_rules::ProtocolId;
 
 use self::packet::{LEASE_TIME, Packet, REBINDING_TIME, RENEWAL_TIME};
 use crate::field::{NUMBER, block_of, fields};
-use crate::messages::{self, Grammar, Ledger, MESSAGE_NOTE, Message, Next};
+use crate::messages::{self, Grammar, Ledger, Message, Next};
 use crate::parser::{Sample, Verdict};
 use crate::protocol::events;
 use crate::{Context, Part, Protocol, ids};
@@ -62,16 +62,8 @@ impl Grammar for Dhcp {
         ledger: &mut Ledger<()>,
         message: Message<'_>,
     ) -> Next {
-        let mut part = ledger.begin(context, message.direction);
-        match Packet::read(message.bytes) {
-            Some(packet) => {
-                part.note_bytes(MESSAGE_NOTE, message.bytes);
-                read_options(&mut part, &packet);
-            }
-            None => part.raise(Event::TruncatedOptions),
-        }
-        ledger.complete(context, part);
-        Next::Message
+        let packet = Packet::read(message.bytes).ok_or(Event::TruncatedOptions);
+        ledger.take_whole(context, message, packet, |_, part, packet| read_options(part, packet))
     }
 }
 

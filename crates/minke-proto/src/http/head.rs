@@ -185,8 +185,11 @@ pub(super) fn read_response(context: &mut Context, part: &mut Part, method: Meth
         part.raise(Event::RangeInvalid);
     }
     // A `101` should have no body, but Suricata reads one that is announced, and rules search it.
-    let announces_body =
-        status == 101 && upgrade.is_none() && values.range(Name::ContentLength).is_some();
+    let announces_body = status == 101
+        && upgrade.is_none()
+        && [Name::ContentLength, Name::TransferEncoding]
+            .into_iter()
+            .any(|name| values.range(name).is_some());
     let bodiless = method == Method::Head
         || matches!(status, 100..200 | 204 | 304) && !announces_body
         || method == Method::Connect && matches!(status, 200..300);

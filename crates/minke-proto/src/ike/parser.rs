@@ -7,7 +7,7 @@ use super::fields::*;
 use super::names::ATTRIBUTES;
 use super::packet::{self, *};
 use super::record::CHOSEN_NOTES;
-use crate::messages::{Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer};
+use crate::messages::{Grammar, Ledger, Message, Next, offer};
 use crate::text::{LOWER_HEX, push_hex};
 use crate::{Context, Part, ids};
 
@@ -29,16 +29,10 @@ impl Grammar for Ike {
         ledger: &mut Ledger<()>,
         message: Message<'_>,
     ) -> Next {
-        let mut part = ledger.begin(context, message.direction);
-        match Packet::read(message.bytes) {
-            Some(packet) => {
-                part.note_bytes(MESSAGE_NOTE, message.bytes);
-                self.fill(context, &mut part, &packet);
-            }
-            None => part.raise(Event::MalformedData),
-        }
-        ledger.complete(context, part);
-        Next::Message
+        let packet = Packet::read(message.bytes).ok_or(Event::MalformedData);
+        ledger.take_whole(context, message, packet, |context, part, packet| {
+            self.fill(context, part, packet)
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use minke_net::Direction;
 use minke_rules::ProtocolId;
 
+use super::{MESSAGE_NOTE, Message, Next};
 use crate::parser::{Opening, Transport};
 use crate::{Context, Part, Stage};
 
@@ -57,6 +58,26 @@ impl<T> Ledger<T> {
             Transport::Stream => self.complete.push(number),
             Transport::Datagram => context.finish(self.protocol, number),
         }
+    }
+
+    /// A message that is a whole transaction: it is kept for the record and `fill`s a part, or it raises its fault.
+    pub fn take_whole<P>(
+        &mut self,
+        context: &mut Context,
+        message: Message<'_>,
+        packet: Result<P, impl Into<u16>>,
+        fill: impl FnOnce(&mut Context, &mut Part, &P),
+    ) -> Next {
+        let mut part = self.begin(context, message.direction);
+        match packet {
+            Ok(packet) => {
+                part.note_bytes(MESSAGE_NOTE, message.bytes);
+                fill(context, &mut part, &packet);
+            }
+            Err(fault) => part.raise(fault),
+        }
+        self.complete(context, part);
+        Next::Message
     }
 
     /// Whether one more open transaction would push out the oldest.

@@ -7,9 +7,7 @@ use minke_rules::ProtocolId;
 
 use self::packet::{Packet, Security};
 use crate::field::{NUMBER, STICKY, block_of, fields};
-use crate::messages::{
-    self, Grammar, Ledger, MESSAGE_NOTE, Message, Next, offer, record_each_message,
-};
+use crate::messages::{self, Grammar, Ledger, Message, Next, offer, record_each_message};
 use crate::parser::{Sample, Verdict};
 use crate::protocol::events;
 use crate::{Context, Part, Protocol, ids};
@@ -69,16 +67,10 @@ impl Grammar for Snmp {
         ledger: &mut Ledger<()>,
         message: Message<'_>,
     ) -> Next {
-        let mut part = ledger.begin(context, message.direction);
-        match Packet::read(message.bytes) {
-            Some(packet) => {
-                part.note_bytes(MESSAGE_NOTE, message.bytes);
-                self.fill(context, &mut part, &packet);
-            }
-            None => part.raise(Event::MalformedData),
-        }
-        ledger.complete(context, part);
-        Next::Message
+        let packet = Packet::read(message.bytes).ok_or(Event::MalformedData);
+        ledger.take_whole(context, message, packet, |context, part, packet| {
+            self.fill(context, part, packet)
+        })
     }
 }
 

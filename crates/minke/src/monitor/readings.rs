@@ -3,7 +3,7 @@
 use std::path::Path;
 
 const GAPS: [&str; 8] = ["", "-", "?", "na", "n/a", "#n/a", "nan", "null"];
-const TIME_HEADINGS: [&str; 7] = ["", "epoch", "time", "timestamp", "date", "datetime", "t"];
+const TIME_HEADINGS: [&str; 6] = ["epoch", "time", "timestamp", "date", "datetime", "t"];
 /// A short row takes as much memory as a whole one.
 const MOST_CELLS: usize = 1 << 26;
 
@@ -42,19 +42,27 @@ fn parse(text: &str) -> Result<Rows, String> {
     });
     let records = Vec::from_iter(records);
     let first = records.first().ok_or("it has no readings")?;
-    let has_times = match &heading {
-        _ if value(&first[0]).is_none() => true,
-        Some(heading) => TIME_HEADINGS.contains(&&*heading[0].to_lowercase()),
-        None => records.len() > 2 && [0.0, 1.0].into_iter().any(|from| counts_up(&records, from)),
+    let is_time = |column: usize| match &heading {
+        _ if column == 0 && value(&first[0]).is_none() => true,
+        Some(heading) if heading[column].is_empty() => column == 0,
+        Some(heading) => TIME_HEADINGS.contains(&&*heading[column].to_lowercase()),
+        None => {
+            column == 0
+                && records.len() > 2
+                && [0.0, 1.0].into_iter().any(|from| counts_up(&records, from))
+        }
     };
-    let width = heading.as_ref().unwrap_or(first).len() - usize::from(has_times);
-    if width == 0 || width.saturating_mul(records.len()) > MOST_CELLS {
-        return Err(format!("it must have from 1 to {MOST_CELLS} readings"));
+    let times = Vec::from_iter((0..heading.as_ref().unwrap_or(first).len()).map(is_time));
+    if times.len().saturating_mul(records.len()) > MOST_CELLS {
+        return Err(format!("it has more than {MOST_CELLS} cells"));
     }
     let row = |record: &csv::StringRecord| {
-        let (line, mut row) = (record.position().map_or(0, csv::Position::line), vec![None; width]);
-        for (index, cell) in record.iter().skip(has_times.into()).enumerate() {
-            let place = format_args!("line {line}, column {}", index + 1 + usize::from(has_times));
+        let (line, mut row) =
+            (record.position().map_or(0, csv::Position::line), vec![None; times.len()]);
+        for (index, cell) in
+            record.iter().enumerate().filter(|&(index, _)| times.get(index) != Some(&true))
+        {
+            let place = format_args!("line {line}, column {}", index + 1);
             match (value(cell), row.get_mut(index)) {
                 (None, _) => return Err(format!("{place}: `{cell:.40}` is no number")),
                 (Some(Some(_)), None) => {
@@ -65,7 +73,18 @@ fn parse(text: &str) -> Result<Rows, String> {
         }
         Ok(row)
     };
-    records.iter().map(row).collect()
+    without_blanks(records.iter().map(row).collect::<Result<_, _>>()?)
+        .ok_or("it has no readings".into())
+}
+
+/// Leaves out the columns that have no reading, and the rows before the first one.
+fn without_blanks(mut rows: Rows) -> Option<Rows> {
+    rows.drain(..rows.iter().position(|row| row.iter().any(Option::is_some))?);
+    let used = Vec::from_iter(
+        (0..rows[0].len()).filter(|&column| rows.iter().any(|row| row[column].is_some())),
+    );
+    rows.iter_mut().for_each(|row| *row = used.iter().map(|&column| row[column]).collect());
+    Some(rows)
 }
 
 /// Whether the first column numbers the rows.
@@ -97,6 +116,7 @@ mod tests {
         let expected =
             vec![vec![Some(1.5), Some(-2.0)], vec![None, Some(1000.5)], vec![Some(3.0), None]];
         for text in [
+            "a,b,Epoch,\n-,-,-,\n1.5,-2,0,\n,1000.5,1,\n3,,2,\n",
             "epoch,a,b\n0,1.5,-2\n1,,1000.5\n2,3\n",
             "\u{feff}sep=;\r\nZeit;a;b\r\n09:00;1,5;-2\r\n09:01;#N/A;1.000,5\r\n09:02;3;\r\n;;\r\n",
             "1\t 1.5 \t\u{2212}2\r2\tNaN\t1000.5\r3\t3\t\r",

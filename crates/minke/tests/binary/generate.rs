@@ -26,6 +26,7 @@ pub const RULES: &[&str] = &[
     r#"http any any -> any any (http.host; dotprefix; content:".ask.test"; endswith; flowbits:set,asked;"#,
     r#"http any any -> any any (flow:to_client; file.data; content:"<script"; content:"unescape("; distance:0;"#,
     r#"tcp any any -> any 88 (flow:to_server; content:"open"; content:"sesame"; distance:4; within:30;"#,
+    r#"http any any -> any any (flow:to_client; http.stat_code; content:"101"; file.data; content:"tunnel";"#,
     r#"dns any any -> any any (dns.query; content:".bad.test"; nocase; endswith;"#,
     r#"tls any any -> any any (tls.sni; content:"bad.test"; bsize:8;"#,
     r#"tls any any -> any any (flow:to_client; tls.cert_subject; content:"O=Bad, CN=x"; tls.cert_serial; content:"00:ED";"#,

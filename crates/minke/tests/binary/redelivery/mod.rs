@@ -70,6 +70,8 @@ fn redeliver(minke: &Path, rules: &Path, count: usize) {
     );
     assert!(expected.len() > rules.len() * 9 / 10, "too few rules fire to show anything");
 
+    // A threshold ties together all connections of two hosts.
+    let hosts = |key: [SocketAddr; 2]| key.map(|end| end.ip());
     let (mut compared, mut changed, mut recoded_hits) = (0, Vec::new(), 0);
     for seed in 0..count.div_ceil(conversations.len()) as u64 {
         let (mut random, mut pcap, mut recoded) =
@@ -78,7 +80,7 @@ fn redeliver(minke: &Path, rules: &Path, count: usize) {
         for conversation in &conversations {
             let mut conversation = conversation.clone();
             if random.u8(..3) == 0 && recode::recode(&mut conversation, &mut random) {
-                recoded.insert(conversation.key());
+                recoded.insert(hosts(conversation.key()));
             }
             pcap.clock = conversation.start;
             pcap.extend(courier::deliver(&conversation, &mut random));
@@ -86,11 +88,11 @@ fn redeliver(minke: &Path, rules: &Path, count: usize) {
         std::fs::write(workspace.path("again.pcap"), pcap.into_bytes()).unwrap();
         let found = verdicts(&workspace, minke, "again.pcap");
         for key in conversations.iter().map(Conversation::key) {
-            let counts = |sid: &&u32| !recoded.contains(&key) || blind.contains(sid);
+            let counts = |sid: &&u32| !recoded.contains(&hosts(key)) || blind.contains(sid);
             let [before, after] = [&expected, &found]
                 .map(|all| Vec::from_iter(all.get(&key).into_iter().flatten().filter(counts)));
             compared += 1;
-            recoded_hits += usize::from(recoded.contains(&key) && !before.is_empty());
+            recoded_hits += usize::from(recoded.contains(&hosts(key)) && !before.is_empty());
             changed.extend(
                 (before != after)
                     .then(|| format!("seed {seed}, {key:?}: {before:?} became {after:?}")),
