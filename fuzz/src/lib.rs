@@ -37,7 +37,7 @@ mod tests {
     use std::path::Path;
 
     #[test]
-    fn each_seed_and_each_past_finding_keeps_the_promises() {
+    fn each_seed_keeps_the_promises() {
         for (name, target) in super::TARGETS {
             let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("inputs").join(name);
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {

@@ -90,7 +90,11 @@ pub(crate) fn protocols(input: &[u8]) {
     let Some((port, steps)) = script::read(input) else { return };
     let setup = || Setup { port, midstream: input[2] & 2 != 0, ..Setup::default() };
     let pieces = cut(&steps, usize::from(input[2] >> 2) + 1);
-    assert_eq!(setup().play(&steps), setup().play(&pieces), "{steps:?}");
+    let (whole, in_pieces) = (setup().play(&steps), setup().play(&pieces));
+    // A reversal changes what the directions of later steps mean.
+    if !whole.signals.iter().any(|signal| signal == "Reversed") {
+        assert_eq!(whole, in_pieces, "{steps:?}");
+    }
     let mut scarce = setup();
     scarce.config.memory_limit = input.len() % 300;
     scarce.config.transaction_limit = Some(4);

@@ -232,7 +232,8 @@ impl Context {
     /// Asks to hold `bytes` more between packets, for a message that has `held`. A refusal is counted.
     pub(crate) fn reserve(&mut self, bytes: usize, held: usize) -> bool {
         let limit = minke_net::share_of_cap(self.config.memory_limit, held + bytes);
-        let granted = self.held.saturating_add(bytes) <= limit;
+        // Nothing is never refused, even past the limit: callers take a refusal for progress.
+        let granted = bytes == 0 || self.held.saturating_add(bytes) <= limit;
         if granted {
             self.held += bytes;
         } else {

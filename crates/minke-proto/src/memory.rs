@@ -53,7 +53,7 @@ impl Draft {
     #[must_use]
     pub fn keep(&mut self, context: &mut Context) -> bool {
         let growth = self.part.bytes.capacity().saturating_sub(self.reserved);
-        let granted = growth == 0 || context.reserve(growth, self.reserved);
+        let granted = context.reserve(growth, self.reserved);
         if granted {
             self.reserved += growth;
         }

@@ -73,3 +73,22 @@ impl Lines {
         Line { bytes: Cow::Owned(self.held.take(context)), starts }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{FieldSet, ProtoConfig};
+
+    #[test]
+    fn lines_come_to_an_end_when_others_have_overrun_the_memory_limit() {
+        let mut context = Context::new(
+            ProtoConfig { memory_limit: 10, ..ProtoConfig::default() },
+            FieldSet::all(),
+            [],
+        );
+        context.set_memory_held(11);
+        let (mut lines, mut bytes) = (Lines::default(), &b"one\ntwo"[..]);
+        let all = std::iter::from_fn(|| lines.next(&mut context, &mut bytes, LINE_LIMIT)).take(9);
+        assert_eq!(Vec::from_iter(all.map(|line| line.text().to_vec())), [b"one", b"two"]);
+    }
+}
