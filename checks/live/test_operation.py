@@ -177,10 +177,13 @@ class Process(unittest.TestCase):
             lab.callback(end, handle)
             self.assertIn(b"belongs to a sensor that is running", host.attempt(*start).stderr)
 
-            ja3 = 'alert tls any any -> any any (ja3.hash; content:"0123456789abcdef0123456789abcdef"; sid:2;)\n'
-            local = lab.file("local.rules", rule(1).replace("udp any", "udp $HOME_NET") + ja3 + rule(3, "unheard_of;"))
+            # Suricata's own files.rules has the lowest sids.
+            ja3 = 'alert tls any any -> any any (ja3.hash; content:"0123456789abcdef0123456789abcdef"; sid:102;)\n'
+            local = lab.file(
+                "local.rules", rule(101).replace("udp any", "udp $HOME_NET") + ja3 + rule(103, "unheard_of;")
+            )
             # Without a source of its own, the updater would ask the Internet for one.
-            source = lab.file("source.rules", rule(4))
+            source = lab.file("source.rules", rule(104))
             reload = "--reload-command=suricatasc -c reload-rules"
             host.run("suricata-update", "--suricata", link, "--local", local, "--url", source.as_uri(), reload)
 
@@ -197,7 +200,7 @@ class Process(unittest.TestCase):
             ask("shutdown")
             until(lambda: not host.path("/run/suricata.pid").exists(), "the end")
             alerts = records_in(host.path("/var/log/suricata/eve.json"), "alert")
-            self.assertEqual([alert["alert"]["signature_id"] for alert in alerts], [1, 4])
+            self.assertEqual([alert["alert"]["signature_id"] for alert in alerts], [101, 104])
             self.assertIn("2 alerts in 1 packet", host.path("/var/log/suricata/suricata.log").read_text())
 
 
