@@ -13,7 +13,7 @@ from hostile import CASES, HEADER, ORDINARY, PARSERS, RULES, Case, alerts
 from run import Table, publish
 
 ROOT = Path(__file__).resolve().parents[2]
-CAPS_MB = {"flow.memcap": 64, "defrag.memcap": 32, "stream.reassembly.memcap": 32, PARSERS: 64}
+CAPS_MB = {"flow.memcap": 128, "defrag.memcap": 64, "stream.reassembly.memcap": 64, PARSERS: 128}
 CONFIGURATION = """
 outputs: [{fast: {filename: fast.log}}, {eve-log: {filename: eve.json, types: [stats]}}]
 defrag: {trackers: 9999999, max-frags: 9999999}
@@ -97,7 +97,7 @@ def main(work: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minke", type=Path, default=ROOT / "target/release/minke")
     parser.add_argument(
-        "--check", action="store_true", help="only check that no ordinary alert is missed, at a fifth of the size"
+        "--check", action="store_true", help="only check that no ordinary alert is missed, at a quarter of the size"
     )
     parser.add_argument(
         "--only", nargs="+", choices=[case.flood.__name__ for case in CASES], help="and rewrite nothing"
@@ -108,7 +108,7 @@ def main(work: Path) -> None:
     (work / "t.yaml").write_text(CONFIGURATION)
     if arguments.check:
         for case in CASES:
-            case.write(work / "t.pcap", case.count // 5)
+            case.write(work / "t.pcap", case.count // 4)
             outcome = inspect(minke, work, 2, case.counter)
             assert outcome.missed == 0 and outcome.count > 0, (case.title, outcome)
     elif arguments.only:

@@ -15,7 +15,6 @@ use crate::{Direction, Packet, TcpFlags, TcpSession, Transport, prefetch};
 
 const SYN_ACK: TcpFlags = TcpFlags(TcpFlags::SYN.0 | TcpFlags::ACK.0);
 
-const SMALL_TABLE: usize = 32;
 /// Fewer are not worth moving flows for.
 const FREE_SLOTS_KEPT: usize = 1024;
 
@@ -76,7 +75,7 @@ impl<T: Default> FlowTable<T> {
         }
     }
 
-    /// Makes room for this many flows in one step, once there are more than a few.
+    /// Says how many flows it will hold when it is full.
     pub fn expecting(self, flows: usize) -> Self {
         Self { expected: flows, ..self }
     }
@@ -329,14 +328,7 @@ impl<T: Default> FlowTable<T> {
     fn insert(&mut self, flow: Flow, hash: FlowHash, second: u64) -> u32 {
         let slot = self.free.pop().unwrap_or_else(|| {
             if self.flows.len() == self.flows.capacity() {
-                // Each move leaves a copy behind for a while, and spare room is not touched until it is used.
-                // So a table that is no longer small moves seldom.
-                let more = match self.flows.len() {
-                    small @ ..SMALL_TABLE => small / 4 + 4,
-                    large => {
-                        self.expected.checked_sub(large + 1).map_or(3 * large, |room| room + 1)
-                    }
-                };
+                let more = self.next_capacity() - self.flows.len();
                 self.flows.reserve_exact(more);
                 self.values.reserve_exact(more);
             }
@@ -348,6 +340,14 @@ impl<T: Default> FlowTable<T> {
         self.flows[slot as usize] = Some(flow);
         self.index.insert(hash.hash, slot);
         slot
+    }
+
+    /// Each move leaves a copy behind for a while, and spare room is not touched until it is used. So it
+    /// grows in few steps, the last but one to an eighth of what is expected.
+    fn next_capacity(&self) -> usize {
+        let length = self.flows.len();
+        let steps = [self.expected / 512, self.expected / 64, self.expected / 8, self.expected];
+        steps.into_iter().find(|&step| step > length).unwrap_or(4 * length + 4)
     }
 
     /// Retires the longest-silent flow of the least valuable state. New flows keep a quarter of the
