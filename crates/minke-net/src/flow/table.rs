@@ -16,7 +16,7 @@ use crate::{Direction, Packet, TcpFlags, TcpSession, Transport, prefetch};
 const SYN_ACK: TcpFlags = TcpFlags(TcpFlags::SYN.0 | TcpFlags::ACK.0);
 
 /// Fewer are not worth moving flows for.
-const FREE_SLOTS_KEPT: usize = 1024;
+const FREE_SLOTS_KEPT: usize = 32;
 
 /// A flow's place in its table, valid until the flow is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
