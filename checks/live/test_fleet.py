@@ -145,6 +145,12 @@ class Fleet(unittest.TestCase):
         self.assertNotIn("warning", inspect(PASSWORD, write_frames(self.lab.folder / "empty.pcap", [])))
         self.assertEqual([alert["host"] for alert in self.ids("secure", "alert").values()], ["north"] * 7)
 
+    def test_a_run_may_end_in_the_middle_of_a_tls_handshake(self) -> None:
+        empty = write_frames(self.lab.folder / "empty.pcap", [])
+        flags = (*to_topic("brief", "brief", SECURE), "--set=kafka.tls.ca-file=ca.pem", "--set=stats.enabled=no")
+        endings = {self.lab.middle.attempt(MINKE, "-r", empty, *flags).returncode for _ in range(60)}
+        self.assertEqual(endings, {0})
+
     def test_three_sensors_find_a_crossing_that_none_would_alone(self) -> None:
         host, sensors = self.lab.middle, {}
         capture = write_frames(self.lab.folder / "one.pcap", [udp_frame(b"hello")])

@@ -67,6 +67,8 @@ fn configure(cluster: &Cluster, own: &[(&str, &str)]) -> Result<ClientConfig, Ka
     if cluster.brokers.is_empty() {
         return Err(KafkaError::Settings("name its brokers with `kafka.brokers`".into()));
     }
+    // Started this way, OpenSSL does not free its state at exit, when a client's thread may still be using it.
+    openssl_sys::init();
     let read = |path: &std::path::PathBuf| {
         std::fs::read_to_string(path).map_err(|error| {
             KafkaError::Settings(format!("cannot read {}: {error}", path.display()))
