@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Measures the engine, and rewrites the tables of docs/performance.md. It takes about 20 minutes."""
+"""Measures the engine, and rewrites the tables of docs/performance.md. It takes about 25 minutes."""
 
 import argparse
 import re
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rig import Rig, Trial
@@ -120,8 +121,22 @@ def scale(rig: Rig) -> Table:
     return table
 
 
+def talkers(rig: Rig) -> Table:
+    """The difference is near the machine's noise, so this takes three times the runs."""
+    domains = rig.work / "domains.txt"
+    domains.write_text("com\n" + "".join(f"site-{nth}.example\n" for nth in range(100_000)))
+    flags = ["--set", "talkers.enabled=yes", "--set", f"labels.listed={domains}"]
+    table: Table = [["", "Without, Mbit/s", "With, Mbit/s", "Slower by"]]
+    for name in ("web", "mixed", "small"):
+        capture = rig.trace(name, TRACES[name])
+        off, on = replace(rig, runs=3 * rig.runs).time([Trial(capture), Trial(capture, flags)])
+        table.append([name, f"{off.speed:,.0f}", f"{on.speed:,.0f}", f"{1 - on.speed / off.speed:.1%}"])
+    return table
+
+
 SECTIONS: dict[str, Callable[[Rig], Table]] = {
-    section.__name__: section for section in (race, logs, frames, matching, rules, algorithms, batches, cores, scale)
+    section.__name__: section
+    for section in (race, logs, frames, matching, rules, algorithms, batches, cores, scale, talkers)
 }
 
 

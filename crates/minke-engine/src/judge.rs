@@ -71,13 +71,15 @@ impl<'a, T: Tracer> Judge<'a, T> {
         if let Some(counter) = self.counter.as_mut().filter(|_| round.sweep.is_some()) {
             counter.enter((round, 0), Rank::default(), wait, &mut self.outbox);
         }
-        let (mut steps_start, mut shares) = (0, &work.shares[..]);
+        let (mut steps_start, mut counted, mut shares) = (0, 0, &work.shares[..]);
         for (index, occasion) in work.occasions.iter().enumerate() {
             prefetch_after(round, &work.occasions[index..]);
-            if let (Some(counter), Some(arrival)) = (&mut self.counter, occasion.arrival) {
+            if let (Some(counter), Some(arrival)) = (&mut self.counter, occasion.arrival)
+                && index >= counted
+            {
                 let frame = round.arrivals[arrival as usize].frame;
                 counter.enter((round, frame), occasion.rank, wait, &mut self.outbox);
-                counter.count(round, arrival, &mut shares);
+                counted = index + counter.count(round, &work.occasions[index..], &mut shares);
             }
             let steps = (&work.plan, steps_start..occasion.steps_end);
             steps_start = occasion.steps_end;

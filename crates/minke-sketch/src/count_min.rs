@@ -2,6 +2,7 @@ use std::hash::Hash;
 
 use crate::config::Shape;
 use crate::hash::{cells_of, hash_of};
+use crate::prefetch::prefetch;
 use crate::{Config, SketchError, Weight};
 
 const SURELY_CACHED: usize = 256 << 10;
@@ -65,14 +66,10 @@ impl<W: Weight> CountMin<W> {
         size_of_val(&*self.cells)
     }
 
-    /// Reads the cells of many keys, so that the cache fetches them together and not one key after another.
-    pub(crate) fn warm(&self, hashes: impl Iterator<Item = u64>) {
+    #[inline]
+    pub(crate) fn prefetch(&self, hash: u64) {
         if self.memory_usage() > SURELY_CACHED {
-            let mut seen = 0;
-            hashes.for_each(|hash| {
-                self.cells_of(hash).for_each(|index| seen ^= self.cells[index].lane(0))
-            });
-            std::hint::black_box(seen);
+            self.cells_of(hash).for_each(|index| prefetch(&self.cells[index]));
         }
     }
 

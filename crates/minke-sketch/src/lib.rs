@@ -8,6 +8,8 @@ mod count_min;
 mod delegation;
 mod hash;
 #[allow(unsafe_code)]
+mod prefetch;
+#[allow(unsafe_code)]
 mod tags;
 mod weight;
 mod window;

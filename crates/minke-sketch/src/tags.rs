@@ -1,5 +1,7 @@
 //! Finds a hash among a few, by comparing 32 tags of 16 bits at once.
 
+use crate::prefetch::prefetch;
+
 const GROUP: usize = 32;
 
 /// Up to 32 hashes.
@@ -14,6 +16,15 @@ pub(crate) struct Tags {
 impl Tags {
     pub fn len(&self) -> usize {
         self.used.trailing_ones() as usize
+    }
+
+    /// Fetches the hash at the place where this one most likely is, and gives that place. It has no branch to mispredict.
+    #[inline]
+    pub fn prefetch(&self, hash: u64) -> usize {
+        let alike = compare(&self.tags, hash as u16) & self.used;
+        let index = alike.trailing_zeros() as usize % GROUP;
+        prefetch(&self.hashes[index]);
+        index
     }
 
     #[inline]

@@ -86,7 +86,9 @@ fn windows_of_threads_slide_and_merge() {
         let sketch = Delegation::new(&Config::with_error(0.1, 0.1).top(4), 3).unwrap();
         let (mut inserters, mut last_two, mut closed) = ([(); 2].map(|()| sketch.inserter().unwrap()), Windows::new(NonZeroUsize::new(2).unwrap()), Vec::new());
         for period in &periods {
-            period.iter().enumerate().for_each(|(nth, (key, weight))| inserters[nth % 2].insert(key, *weight));
+            let (singly, together) = period.split_at(period.len() / 2);
+            singly.iter().for_each(|(key, weight)| inserters[0].insert(key, *weight));
+            inserters[1].insert_all(together);
             check(&exact(period), |key| sketch.estimate(key), &[], false);
             check(&exact(period), |key| sketch.estimate(key), &sketch.top(4), true);
             closed.push(sketch.close_window());

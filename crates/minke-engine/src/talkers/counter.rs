@@ -15,6 +15,7 @@ use crate::lock;
 use crate::outbox::Outbox;
 use crate::round::Round;
 use crate::schedule::Rank;
+use crate::track::Occasion;
 
 /// How many keys a `talkers` record lists.
 const KEYS_IN_A_RECORD: usize = 10;
@@ -25,6 +26,8 @@ pub(crate) struct Counter<'a> {
     serial: u64,
     headers: [Inserter<'a, Host, Volume>; 3],
     names: [Inserter<'a, Arc<str>, Volume>; 3],
+    /// For each of `headers`, what is about to be inserted.
+    batches: [Vec<(Host, Volume)>; 3],
 }
 
 impl<'a> Counter<'a> {
@@ -32,7 +35,7 @@ impl<'a> Counter<'a> {
         const SEATS: &str = "a sketch has a seat for each worker";
         let headers = talkers.headers.each_ref().map(|table| table.open.inserter().expect(SEATS));
         let names = talkers.names.each_ref().map(|table| table.open.inserter().expect(SEATS));
-        Self { talkers, serial: 0, headers, names }
+        Self { talkers, serial: 0, headers, names, batches: Default::default() }
     }
 
     /// Moves on to the period of the round's frame at `index`.
@@ -44,20 +47,41 @@ impl<'a> Counter<'a> {
         wait: &dyn Fn(Rank),
         outbox: &mut Outbox,
     ) {
-        let &(_, period) = round
-            .periods
-            .iter()
-            .rfind(|&&(first, _)| first <= index)
-            .expect("a round starts in a period");
+        let period = period_of(round, index);
         if period.serial != self.serial {
             self.serial = period.serial;
             self.close_before(period, rank, wait, outbox);
         }
     }
 
-    /// A frame counts once, under its innermost header. The `shares` that are due are taken off the front.
+    /// Counts the first `occasions`, as far as they are in the period that it has entered, and says how many those are.
+    /// Their window stays open until they are judged. The `shares` that are due are taken off the front.
+    pub(crate) fn count(
+        &mut self,
+        round: &Round,
+        occasions: &[Occasion],
+        shares: &mut &[NamedShare],
+    ) -> usize {
+        let mut counted = 0;
+        for occasion in occasions {
+            if let Some(index) = occasion.arrival {
+                if period_of(round, round.arrivals[index as usize].frame).serial != self.serial {
+                    break;
+                }
+                self.gather(round, index, shares);
+            }
+            counted += 1;
+        }
+        for (inserter, batch) in self.headers.iter_mut().zip(&mut self.batches) {
+            inserter.insert_all(batch);
+            batch.clear();
+        }
+        counted
+    }
+
+    /// A frame counts once, under its innermost header.
     #[inline]
-    pub(crate) fn count(&mut self, round: &Round, index: u32, shares: &mut &[NamedShare]) {
+    fn gather(&mut self, round: &Round, index: u32, shares: &mut &[NamedShare]) {
         let (arrival, ranks_bytes) =
             (&round.arrivals[index as usize], self.talkers.settings.ranks_bytes);
         while let [share, rest @ ..] = shares
@@ -78,11 +102,11 @@ impl<'a> Counter<'a> {
             return;
         }
         let volume = ranked([1, round.frame_of(arrival).wire_length.into()], ranks_bytes);
-        let [sources, destinations, ports] = &mut self.headers;
-        sources.insert(&Host::address(packet.source, packet.version), volume);
-        destinations.insert(&Host::address(packet.destination, packet.version), volume);
+        let [sources, destinations, ports] = &mut self.batches;
+        sources.push((Host::address(packet.source, packet.version), volume));
+        destinations.push((Host::address(packet.destination, packet.version), volume));
         if matches!(packet.transport, Transport::Tcp(_) | Transport::Udp | Transport::Sctp) {
-            ports.insert(&Host::port(packet.destination_port), volume);
+            ports.push((Host::port(packet.destination_port), volume));
         }
     }
 
@@ -108,4 +132,10 @@ impl<'a> Counter<'a> {
             outbox.writer.talkers(end, &ranking);
         }
     }
+}
+
+#[inline]
+fn period_of(round: &Round, frame: u32) -> Period {
+    let start = round.periods.iter().rfind(|&&(first, _)| first <= frame);
+    start.expect("a round starts in a period").1
 }

@@ -7,9 +7,10 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::lock;
-use super::sync::Mutex;
 use super::sync::atomic::AtomicU64;
+use super::sync::{Mutex, MutexGuard};
 use crate::hash::owner_of;
+use crate::prefetch::prefetch;
 use crate::tags::Tags;
 use crate::{Augmented, Weight};
 
@@ -20,6 +21,8 @@ const KEPT: usize = SLOTS / 2;
 const FILLINGS_IN_AN_ERA: usize = 64;
 /// An outbox with this many entries is worth its owner's while. With twice as many, its sender empties it.
 pub(super) const BATCH: usize = if cfg!(test) { 2 } else { 64 };
+/// How many parcels ahead an owner fetches the cells that it will raise.
+const LOOKAHEAD: usize = 8;
 
 /// A hash, its key and a weight.
 type Parcel<K, W> = (u64, K, W);
@@ -34,11 +37,14 @@ pub(super) struct Filter<K, W> {
 }
 
 #[derive(Debug)]
-struct Guarded<K, W> {
+pub(super) struct Guarded<K, W> {
     /// With each key, the part of its count that the owner has taken already.
     sets: Vec<Vec<Parcel<K, W>>>,
     outbox: Vec<Parcel<K, W>>,
 }
+
+/// The lock of a filter. Its holder takes no other.
+pub(super) type Hold<'a, K, W> = MutexGuard<'a, Guarded<K, W>>;
 
 /// The counts of one set.
 #[derive(Debug)]
@@ -92,17 +98,23 @@ impl<K: Hash + Clone, W: Weight> Filter<K, W> {
     /// Gives what is in the outbox, and with `is_all` what the slots have counted since the last time.
     pub fn give(&self, is_all: bool, sketch: &mut Augmented<K, W>) {
         let Guarded { sets, outbox } = &mut *lock(&self.guarded);
-        sketch.rest.warm(outbox.iter().map(|&(hash, ..)| hash));
-        let mut give = |hash, key: &K, weight: W| {
-            if !weight.is_zero() {
-                sketch.add(hash, key, weight)
+        outbox.iter().take(LOOKAHEAD).for_each(|&(hash, ..)| sketch.rest.prefetch(hash));
+        for (index, (hash, key, weight)) in outbox.iter().enumerate() {
+            if let Some(&(later, ..)) = outbox.get(index + LOOKAHEAD) {
+                sketch.rest.prefetch(later);
             }
-        };
-        outbox.drain(..).for_each(|(hash, key, weight)| give(hash, &key, weight));
+            if !weight.is_zero() {
+                sketch.add(*hash, key, *weight);
+            }
+        }
+        outbox.clear();
         for (index, slots) in sets.iter_mut().enumerate().filter(|_| is_all) {
             for (slot, (hash, key, taken)) in slots.iter_mut().enumerate() {
                 let count = self.counts_of(index).get(slot);
-                give(*hash, key, count.minus(std::mem::replace(taken, count)));
+                let fresh = count.minus(std::mem::replace(taken, count));
+                if !fresh.is_zero() {
+                    sketch.add(*hash, key, fresh);
+                }
             }
         }
     }
@@ -136,7 +148,17 @@ pub(super) struct Set<'a, K, W> {
     fillings: usize,
 }
 
-impl<K: Clone, W: Weight> Set<'_, K, W> {
+impl<'a, K: Clone, W: Weight> Set<'a, K, W> {
+    /// Fetches what [`add`](Self::add) will read.
+    #[inline]
+    pub fn prefetch(&self, hash: u64) {
+        prefetch(&self.counts.0[self.tags.prefetch(hash) % SLOTS * W::COUNT]);
+    }
+
+    pub fn hold(&self) -> Hold<'a, K, W> {
+        lock(&self.filter.guarded)
+    }
+
     /// Says whether the key had a slot, with room in its count.
     #[inline]
     pub fn add(&mut self, hash: u64, weight: W) -> bool {
@@ -150,8 +172,12 @@ impl<K: Clone, W: Weight> Set<'_, K, W> {
     }
 
     /// Gives a key a fresh slot, and says how many entries the outbox has if it has just grown.
-    pub fn enter(&mut self, hash: u64, key: &K, weight: W) -> usize {
-        let (key, guarded) = (key.clone(), &mut *lock(&self.filter.guarded));
+    #[inline]
+    pub fn enter(
+        &mut self,
+        guarded: &mut Guarded<K, W>,
+        (hash, key, weight): Parcel<K, W>,
+    ) -> usize {
         let (is_saturated, is_full) = (self.tags.find(hash).is_some(), self.tags.len() == SLOTS);
         if is_saturated || is_full {
             self.fillings = (self.fillings + 1) % FILLINGS_IN_AN_ERA;
@@ -166,7 +192,7 @@ impl<K: Clone, W: Weight> Set<'_, K, W> {
 
     /// Moves everything to the outbox.
     pub fn empty(&mut self) {
-        self.make_room(&mut lock(&self.filter.guarded), 0);
+        self.make_room(&mut self.hold(), 0);
     }
 
     /// Moves all but the first `kept` slots to the outbox. First each later slot challenges one of those, a different

@@ -10,15 +10,23 @@ use shuttle::{Runner, thread};
 use crate::{Config, Delegation};
 
 const KEYS: usize = 32;
+const BEGUN: usize = 0;
+const FINISHED: usize = 1;
 
 /// For each key, the inserts that have begun and those that have finished.
 #[derive(Default)]
 struct Truth([[AtomicU64; 2]; KEYS]);
 
 impl Truth {
+    fn note(&self, batch: &[(usize, u64)], stage: usize) {
+        for &(key, weight) in batch {
+            self.0[key][stage].fetch_add(weight, SeqCst);
+        }
+    }
+
     fn check(&self, key: usize, ask: impl FnOnce() -> u64) {
-        let (finished, answer) = (self.0[key][1].load(SeqCst), ask());
-        assert!((finished..=self.0[key][0].load(SeqCst)).contains(&answer));
+        let (finished, answer) = (self.0[key][FINISHED].load(SeqCst), ask());
+        assert!((finished..=self.0[key][BEGUN].load(SeqCst)).contains(&answer));
     }
 }
 
@@ -32,14 +40,20 @@ fn run(closes_windows: bool) {
         let (sketch, truth) = (sketch.clone(), truth.clone());
         thread::spawn(move || {
             let (mut inserter, mut random) = (sketch.inserter().unwrap(), thread_rng());
-            for _ in 0..random.gen_range(0..50) {
-                let key = random.gen_range(0..KEYS).min(random.gen_range(0..KEYS));
+            for _ in 0..random.gen_range(0..30) {
+                let length = random.gen_range(1..6);
+                let mut key = || random.gen_range(0..KEYS).min(random.gen_range(0..KEYS));
+                let batch = Vec::from_iter((0..length).map(|_| (key(), 1)));
                 if !closes_windows && random.gen_bool(0.3) {
-                    truth.check(key % 2, || inserter.estimate(&(key % 2)));
+                    let key = batch[0].0 % 2;
+                    truth.check(key, || inserter.estimate(&key));
                 }
-                truth.0[key][0].fetch_add(1, SeqCst);
-                inserter.insert(&key, 1);
-                truth.0[key][1].fetch_add(1, SeqCst);
+                truth.note(&batch, BEGUN);
+                match batch[..] {
+                    [(key, weight)] => inserter.insert(&key, weight),
+                    _ => inserter.insert_all(&batch),
+                }
+                truth.note(&batch, FINISHED);
             }
         })
     };
