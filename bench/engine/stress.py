@@ -86,7 +86,7 @@ def refusals(minke: Path, work: Path) -> Table:
     ):
         (work / "input").write_bytes(contents)
         started = time.monotonic()
-        said = subprocess.run([str(minke), *flags, "input"], cwd=work, capture_output=True).stderr
+        said = subprocess.run([str(minke), *flags, "input"], cwd=work, capture_output=True, timeout=60).stderr
         assert message in said, said[-500:]
         table.append([title, f"{time.monotonic() - started:.2f}"])
         print(table[-1], flush=True)
@@ -97,7 +97,7 @@ def main(work: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minke", type=Path, default=ROOT / "target/release/minke")
     parser.add_argument(
-        "--check", action="store_true", help="only check that no ordinary alert is missed, at a quarter of the size"
+        "--check", action="store_true", help="only check the refusals, and that floods a quarter the size hide no alert"
     )
     parser.add_argument(
         "--only", nargs="+", choices=[case.flood.__name__ for case in CASES], help="and rewrite nothing"
@@ -111,6 +111,7 @@ def main(work: Path) -> None:
             case.write(work / "t.pcap", case.count // 4)
             outcome = inspect(minke, work, 2, case.counter)
             assert outcome.missed == 0 and outcome.count > 0, (case.title, outcome)
+        refusals(minke, work)
     elif arguments.only:
         floods(minke, work, [case for case in CASES if case.flood.__name__ in arguments.only])
     else:

@@ -76,7 +76,7 @@ impl HostPolicies {
             IpAddr::V6(network) => (IpVersion::V6, network.to_bits(), u128::BITS),
         };
         let (blocks, host_bits) = (Arc::make_mut(&mut self.0), bits.saturating_sub(prefix));
-        let place = blocks.partition_point(|block| block.host_bits < host_bits);
+        let place = blocks.partition_point(|block| block.host_bits >= host_bits);
         blocks.insert(place, Block { version, address: Address(address), host_bits, policy });
     }
 
@@ -85,7 +85,7 @@ impl HostPolicies {
             block.version == packet.version
                 && (block.address.0 ^ packet.destination.0).unbounded_shr(block.host_bits) == 0
         };
-        match (self.0.iter().find(holds), packet.version) {
+        match (self.0.iter().rfind(holds), packet.version) {
             (Some(block), _) => block.policy,
             (None, IpVersion::V4) => OverlapPolicy::WINDOWS,
             (None, IpVersion::V6) => OverlapPolicy::BSD,

@@ -41,6 +41,9 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// Each holds a copy of its line, so one long rule could otherwise fill the memory with them.
+    pub const MOST_WARNINGS_FOR_A_RULE: usize = 20;
+
     /// An error in a rule that was read, but that a later stage cannot use.
     pub fn refusal(rule: &Rule, span: Span, message: String) -> Self {
         Fault::new(message).at(span).locate(Severity::Error, &rule.origin, Some(rule.info.sid))

@@ -84,13 +84,12 @@ pub(crate) struct Sign<'a> {
     pub text: &'a str,
 }
 
-/// The dialect that most of a file's rules show, if any do.
-pub(crate) fn recognise(source: &Source) -> Option<Dialect> {
+/// The dialect that most of a file's rules show, if any do. Those past the `longest` will be refused, and have no say.
+pub(crate) fn recognise(source: &Source, longest: usize) -> Option<Dialect> {
     let mut lead = 0_i32;
     // Snort 3's reader takes in Suricata's lines too, where the other would cut its rules apart.
-    for line in
-        source.snort3_lines().filter(|line| header::action(first_word(line.text()).0).is_ok())
-    {
+    let is_rule = |text: &str| text.len() <= longest && header::action(first_word(text).0).is_ok();
+    for line in source.snort3_lines().filter(|line| is_rule(line.text())) {
         let is_snort3 = snort3_sign(line.text()).is_some()
             || (line.spans_lines_freely && !shows_suricata(line.text()));
         lead += i32::from(is_snort3) - i32::from(shows_suricata(line.text()));

@@ -159,7 +159,8 @@ impl Loader {
     }
 
     fn load_source(&mut self, source: &Source) {
-        let dialect = self.dialect.or_else(|| dialect::recognise(source));
+        let longest = self.context.limits.bytes;
+        let dialect = self.dialect.or_else(|| dialect::recognise(source, longest));
         let (lines, spoken): (Vec<Line>, _) = match dialect {
             Some(Dialect::Snort3) => (source.snort3_lines().collect(), Dialect::Snort3),
             _ => (source.lines().collect(), Dialect::Suricata),
@@ -169,7 +170,10 @@ impl Loader {
         let mut is_in_doubt = dialect.is_none();
         let mut read_ahead = self.read_ahead(&lines, spoken).into_iter().flatten();
         for line in &lines {
-            if let Some(fault) = is_in_doubt.then(|| dialect::ambiguity(line)).flatten() {
+            if is_in_doubt
+                && line.text().len() <= longest
+                && let Some(fault) = dialect::ambiguity(line)
+            {
                 self.context.warnings.push(fault);
                 is_in_doubt = false;
             }
@@ -213,7 +217,8 @@ impl Loader {
 
     fn report_warnings(&mut self, line: &Line<'_>, sid: Option<u32>) {
         let report = |fault| Diagnostic { sid, ..line.report(Severity::Warning, fault) };
-        self.set.diagnostics.extend(self.context.warnings.drain(..).map(report));
+        let warnings = self.context.warnings.drain(..).take(Diagnostic::MOST_WARNINGS_FOR_A_RULE);
+        self.set.diagnostics.extend(warnings.map(report));
     }
 
     /// Of two rules with one id, the higher revision is kept, or else the first.

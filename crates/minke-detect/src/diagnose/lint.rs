@@ -26,7 +26,8 @@ pub fn lint(database: &Database) -> Vec<Diagnostic> {
             .into_iter()
             .chain(unset_flowbits(rule, &set))
             .chain(slow)
-            .chain(slow_regexes(rule));
+            .chain(slow_regexes(rule))
+            .take(Diagnostic::MOST_WARNINGS_FOR_A_RULE);
         warnings.extend(
             doubts.map(|(span, message, help)| Diagnostic::warning(rule, span, message, help)),
         );
@@ -52,7 +53,8 @@ fn unset_flowbits(rule: &Rule, set: &BTreeSet<&str>) -> Vec<Doubt> {
     let mut doubts = Vec::new();
     for test in &rule.conditions {
         let Condition::Flowbits { names, set: wanted } = &test.value else { continue };
-        for name in names.iter().filter(|name| !set.contains(&***name)) {
+        let room = Diagnostic::MOST_WARNINGS_FOR_A_RULE - doubts.len();
+        for name in names.iter().filter(|name| !set.contains(&***name)).take(room) {
             let effect =
                 if *wanted && names.len() == 1 { ", so this rule can never match" } else { "" };
             let help = match nearest_name(name, set.iter().copied()) {

@@ -10,6 +10,8 @@ pub(crate) struct Statements<'a> {
     position: usize,
     /// The line that `position` is on.
     number: u32,
+    /// Where the text of that line ends, once it has been sought. A line may hold millions of pieces.
+    text_end: usize,
 }
 
 /// One rule so far.
@@ -23,11 +25,19 @@ struct Statement {
 
 impl<'a> Statements<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, position: 0, number: 1 }
+        Self { source, position: 0, number: 1, text_end: 0 }
     }
 
     fn rest(&self) -> &'a [u8] {
         &self.source.bytes()[self.position..]
+    }
+
+    /// What is left of the line, without the blanks at its end. It must not be called at a blank.
+    fn text(&mut self) -> &'a [u8] {
+        if self.text_end <= self.position {
+            self.text_end = self.position + line_of(self.rest()).trim_ascii_end().len();
+        }
+        &self.source.bytes()[self.position..self.text_end]
     }
 
     fn advance(&mut self, count: usize) {
@@ -49,11 +59,11 @@ impl<'a> Statements<'a> {
                 memchr::memmem::find(rest, end).map_or(rest.len(), |at| at + end.len())
             };
             let count = match rest {
-                [b'#', ..] if line_of(rest).trim_ascii_end() == b"#begin" => until(b"#end"),
+                [b'#', ..] if self.text() == b"#begin" => until(b"#end"),
                 [b'#', ..] => line_of(rest).len(),
                 [b'/', b'*', ..] => until(b"*/"),
                 [0xef, 0xbb, 0xbf, ..] => 3,
-                [b'\\', after @ ..] if line_of(after).trim_ascii().is_empty() => {
+                [b'\\', after @ ..] if self.text().len() == 1 => {
                     rest.len() - after.trim_ascii_start().len()
                 }
                 [blank, ..] if blank.is_ascii_whitespace() || *blank == 0x1a => {
@@ -68,27 +78,24 @@ impl<'a> Statements<'a> {
 
     /// Takes text up to a place where filler may stand, and says whether the rule ended there.
     fn take_piece(&mut self, statement: &mut Statement) -> bool {
-        let line = line_of(self.rest());
-        let mut is_over = statement.is_open && line.starts_with(b")");
-        let (mut quoted, mut escaped) = (false, false);
-        let end = line.iter().position(|&byte| {
-            let is_plain = !std::mem::take(&mut escaped);
-            escaped = is_plain && byte == b'\\';
-            quoted ^= is_plain && byte == b'"';
-            is_plain && !quoted && byte == if statement.is_open { b';' } else { b'(' }
-        });
-        let text = line.trim_ascii_end();
-        let length = match end {
-            _ if is_over => 1,
-            Some(end) => end + 1,
-            None => text.strip_suffix(b"\\").unwrap_or(text).len().max(1),
+        let text = self.text();
+        let (length, is_over) = if statement.is_open && text.starts_with(b")") {
+            (1, true)
+        } else if let Some(end) = find_plain(text, if statement.is_open { b';' } else { b'(' }) {
+            statement.is_open = true;
+            (end + 1, false)
+        } else {
+            let length = text.strip_suffix(b"\\").unwrap_or(text).len().max(1);
+            (length, statement.is_open && text.ends_with(b")"))
         };
-        is_over |= end.is_none() && statement.is_open && text.ends_with(b")");
-        statement.is_open |= end.is_some();
         // The blank that follows keeps words on different lines apart.
         let blank =
             self.rest().get(length).is_some_and(|byte| !is_over && byte.is_ascii_whitespace());
-        statement.pieces.push(self.position..self.position + length + usize::from(blank));
+        let end = self.position + length + usize::from(blank);
+        match statement.pieces.last_mut() {
+            Some(last) if last.end == self.position => last.end = end,
+            _ => statement.pieces.push(self.position..end),
+        }
         self.advance(length);
         is_over
     }
@@ -115,6 +122,17 @@ impl<'a> Iterator for Statements<'a> {
         line.spans_lines_freely = statement.spans_lines_freely && line.text().ends_with(')');
         Some(line)
     }
+}
+
+/// The first `wanted` that is neither quoted nor escaped.
+fn find_plain(text: &[u8], wanted: u8) -> Option<usize> {
+    let (mut quoted, mut escaped) = (false, false);
+    text.iter().position(|&byte| {
+        let is_plain = !std::mem::take(&mut escaped);
+        escaped = is_plain && byte == b'\\';
+        quoted ^= is_plain && byte == b'"';
+        is_plain && !quoted && byte == wanted
+    })
 }
 
 fn line_of(bytes: &[u8]) -> &[u8] {

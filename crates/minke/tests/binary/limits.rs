@@ -129,6 +129,27 @@ fn a_rule_past_a_limit_is_refused() {
     steps(999).run("-T -S a.rules").exits(1).says("more than 1000 options");
 }
 
+/// Each would take minutes if its line were searched again for every piece.
+#[test]
+fn a_line_of_very_many_pieces_is_read_once() {
+    for (piece, blanks) in [("x; ", 0), ("\\x;", 0), (";", 1 << 20)] {
+        let (options, end) = (piece.repeat(400_000), " ".repeat(blanks));
+        let rule = format!("alert tcp any any -> any any ({options} sid:1;){end}");
+        let workspace = Workspace::new().with("a.rules", rule);
+        workspace.run("-T -S a.rules --set detect.max-rule-size=1kb").exits(1).says("longer than");
+    }
+    let empty_rules = Workspace::new().with("a.rules", "()".repeat(200_000));
+    empty_rules.run("-T -S a.rules").exits(1).says("a.rules:1");
+}
+
+#[test]
+fn one_rule_draws_at_most_twenty_warnings() {
+    let names = Vec::from_iter((1..=30).map(|nth| format!("bit{nth}"))).join("|");
+    let rule = format!("alert tcp any any -> any any (flowbits:isset,{names}; sid:1;)");
+    let run = Workspace::new().with("a.rules", rule).run("check -v a.rules");
+    assert_eq!((run.stdout.clone() + &run.stderr).matches("never set").count(), 20);
+}
+
 #[test]
 fn a_greedy_connection_leaves_room_for_a_modest_one() {
     let mut frames = Vec::new();
