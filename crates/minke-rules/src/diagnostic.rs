@@ -149,7 +149,8 @@ impl Fault {
         let start = text.floor_char_boundary(span.start as usize);
         let before = &text[..start];
         let line_start = before.rfind(['\r', '\n']).map_or(0, |index| index + 1);
-        let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |index| start + index);
+        let line_end = memchr::memchr2(b'\r', b'\n', &text.as_bytes()[start..])
+            .map_or(text.len(), |index| start + index);
         let end = text.floor_char_boundary(span.end as usize).clamp(start, line_end);
         let breaks = before.matches(['\r', '\n']).count() - before.matches("\r\n").count();
         Diagnostic {

@@ -121,17 +121,13 @@ fn starts_target(byte: u8) -> bool {
 }
 
 fn known_method(bytes: &[u8], equal: impl Fn(&[u8], &[u8]) -> bool) -> Verdict {
-    let mut verdict = Verdict::No;
-    for method in METHODS.iter().map(|method| method.as_bytes()) {
-        match bytes.get(method.len()) {
-            Some(&next) if is_blank(next) && equal(&bytes[..method.len()], method) => {
-                return Verdict::Yes(ToServer);
-            }
-            None if equal(bytes, &method[..bytes.len()]) => verdict = Verdict::Undecided,
-            _ => {}
-        }
+    let mut methods = METHODS.iter().map(|method| method.as_bytes());
+    let begins = |method: &[u8]| method.get(..bytes.len()).is_some_and(|start| equal(bytes, start));
+    match bytes.iter().take(LOOKAHEAD).position(|&byte| is_blank(byte)) {
+        Some(end) if methods.any(|method| equal(&bytes[..end], method)) => Verdict::Yes(ToServer),
+        None if methods.any(begins) => Verdict::Undecided,
+        _ => Verdict::No,
     }
-    verdict
 }
 
 /// Looks for a word, a blank and one more byte.

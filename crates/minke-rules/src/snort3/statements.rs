@@ -118,7 +118,8 @@ impl<'a> Iterator for Statements<'a> {
             }
         }
         let whole = statement.pieces.first()?.start..statement.pieces.last()?.end;
-        let mut line = self.source.line(statement.first_line, whole, &statement.pieces);
+        let pieces = if statement.pieces.len() > 1 { &statement.pieces[..] } else { &[] };
+        let mut line = self.source.line(statement.first_line, whole, pieces);
         line.spans_lines_freely = statement.spans_lines_freely && line.text().ends_with(')');
         Some(line)
     }
