@@ -22,7 +22,7 @@ pub use tuning::{FilterMemory, Kernel, Transfer, Tuning, tune};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DeviceError {
     /// The library is not installed.
-    #[error("there is no OpenCL driver: install your device's, which brings libOpenCL.so.1")]
+    #[error("there is no OpenCL driver: install your device's, and the loader libOpenCL.so.1")]
     NoDriver,
     /// It lists no device that fits.
     #[error("there is no {0}: `minke gpu list` shows the devices")]
